@@ -1,0 +1,51 @@
+"""The client of hopfield-service: store binary patterns, and recall them from noisy or partial probes."""
+
+from hopfield.arguments import RecallOptions
+from hopfield.async_client import AsyncClient, AsyncJob
+from hopfield.client import Client, Job
+from hopfield.enums import JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.errors import (
+    Conflict,
+    DeadlineExceeded,
+    HopfieldError,
+    InvalidArgument,
+    LimitExceeded,
+    NotFound,
+    Unauthenticated,
+    Unavailable,
+)
+from hopfield.reports import Couple, Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.results import Batch, Neighbour, Result, Trace
+
+__all__ = [
+    "AsyncClient",
+    "AsyncJob",
+    "Batch",
+    "Client",
+    "Conflict",
+    "Couple",
+    "DeadlineExceeded",
+    "Evaluation",
+    "HopfieldError",
+    "InvalidArgument",
+    "Job",
+    "JobState",
+    "JobStatus",
+    "LimitExceeded",
+    "Match",
+    "Neighbour",
+    "Network",
+    "Neurons",
+    "NotFound",
+    "Outcome",
+    "RecallOptions",
+    "Report",
+    "Result",
+    "Rule",
+    "Stored",
+    "Trace",
+    "Unauthenticated",
+    "Unavailable",
+    "Update",
+    "Weights",
+]

@@ -1,0 +1,183 @@
+"""The asyncio client."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Self, Unpack
+
+import grpc
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hopfield import calls
+from hopfield.arguments import Labels, RecallOptions
+from hopfield.calls import Call, T
+from hopfield.connection import DEFAULT_TARGET, Connection
+from hopfield.enums import Neurons, Rule
+from hopfield.packing import Array
+from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.results import Batch, Result
+
+
+class AsyncClient:
+    """`Client`, awaited. Make it inside the event loop that will use it.
+
+    Stacks of states are packed on a thread, so a large one does not hold up the loop. Cancelling
+    a call stops its work on the workers.
+    """
+
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        *,
+        token: str | None = None,
+        tls: bool | str | PathLike[str] = False,
+        timeout: float | None = None,
+    ) -> None:
+        self._connection = Connection(grpc.aio, target, token, tls, timeout)
+
+    async def store(
+        self,
+        name: str,
+        patterns: ArrayLike,
+        *,
+        labels: Labels | None = None,
+        outputs: ArrayLike | None = None,
+        rule: Rule | str | None = None,
+        neurons: Neurons | str | None = None,
+        thresholds: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> Report:
+        call = await asyncio.to_thread(
+            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds
+        )
+        return await self._run(call, timeout)
+
+    async def recall(
+        self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> Result:
+        return await self._run(calls.recall(name, probe, options), timeout)
+
+    async def recall_batch(
+        self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> Batch:
+        return await self._run(await asyncio.to_thread(calls.recall_batch, name, probes, options), timeout)
+
+    async def submit(
+        self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> "AsyncJob":
+        call = await asyncio.to_thread(calls.submit, name, probes, options)
+        return AsyncJob(self, *await self._run(call, timeout))
+
+    async def job(self, id: str) -> "AsyncJob":
+        await self._run(calls.job_status(id), None)
+        return AsyncJob(self, id)
+
+    async def energy(
+        self,
+        name: str,
+        state: ArrayLike,
+        *,
+        output: ArrayLike | None = None,
+        external_input: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> float:
+        return await self._run(calls.energy(name, state, output, external_input), timeout)
+
+    async def energy_batch(
+        self,
+        name: str,
+        states: ArrayLike,
+        *,
+        outputs: ArrayLike | None = None,
+        external_input: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> Array:
+        call = await asyncio.to_thread(calls.energy_batch, name, states, outputs, external_input)
+        return await self._run(call, timeout)
+
+    async def evaluate(
+        self,
+        name: str,
+        *,
+        noise: ArrayLike | None = None,
+        probes: int | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> Evaluation:
+        return await self._run(calls.evaluate(name, noise, probes, seed), timeout)
+
+    async def set_weights(
+        self,
+        name: str,
+        matrix: ArrayLike,
+        *,
+        thresholds: ArrayLike | None = None,
+        neurons: Neurons | str | None = None,
+        timeout: float | None = None,
+    ) -> Network:
+        return await self._run(calls.set_weights(name, matrix, thresholds, neurons), timeout)
+
+    async def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
+        return await self._run(calls.get_weights(name), timeout)
+
+    async def patterns(self, name: str, *, timeout: float | None = None) -> Stored:
+        return await self._run(calls.patterns(name), timeout)
+
+    async def forget(self, name: str, labels: Labels | str | int, *, timeout: float | None = None) -> Report:
+        return await self._run(calls.forget(name, labels), timeout)
+
+    async def retrain(self, name: str, rule: Rule | str, *, timeout: float | None = None) -> Report:
+        return await self._run(calls.retrain(name, rule), timeout)
+
+    async def describe(self, name: str, *, timeout: float | None = None) -> Network:
+        return await self._run(calls.describe(name), timeout)
+
+    async def list_networks(self, *, timeout: float | None = None) -> list[Network]:
+        networks, token = await self._run(calls.list_page(""), timeout)
+        while token:
+            page, token = await self._run(calls.list_page(token), timeout)
+            networks += page
+        return networks
+
+    async def delete(self, name: str, *, timeout: float | None = None) -> None:
+        await self._run(calls.delete(name), timeout)
+
+    async def close(self) -> None:
+        self._connection.closed = True
+        await self._connection.channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _run(self, call: Call[T], timeout: float | None) -> T:
+        deadline = self._connection.deadline(call, timeout)
+        attempts = itertools.count()
+        while True:
+            try:
+                answer, streams = self._connection.start(call, deadline)
+                return call.read([part async for part in answer] if streams else [await answer])
+            except grpc.RpcError as failure:
+                await asyncio.sleep(self._connection.pause_or_raise(failure, next(attempts), deadline))
+
+
+@dataclass(frozen=True)
+class AsyncJob:
+    """`Job`, awaited."""
+
+    _client: AsyncClient = field(repr=False)
+    id: str
+    _dtype: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
+
+    async def status(self, *, timeout: float | None = None) -> JobStatus:
+        return await self._client._run(calls.job_status(self.id), timeout)
+
+    async def result(self, *, timeout: float | None = None) -> Batch:
+        return await self._client._run(calls.job_result(self.id, self._dtype), timeout)
+
+    async def cancel(self, *, timeout: float | None = None) -> JobStatus:
+        return await self._client._run(calls.cancel_job(self.id), timeout)

@@ -1,0 +1,209 @@
+"""The blocking client."""
+
+import itertools
+import time
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Self, Unpack
+
+import grpc
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hopfield import calls
+from hopfield.arguments import Labels, RecallOptions
+from hopfield.calls import Call, T
+from hopfield.connection import DEFAULT_TARGET, Connection
+from hopfield.enums import Neurons, Rule
+from hopfield.packing import Array
+from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.results import Batch, Result
+
+
+class Client:
+    """A connection to a Hopfield service. Threads may share one.
+
+    `token` is a bearer token. `tls` is True to trust the system's authorities, or the path of a PEM
+    file to trust instead. `timeout`, in seconds, replaces the default deadlines: 30 s for single
+    states and look-ups, and 600 s for batches and learning. Each call takes a `timeout` too.
+    """
+
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        *,
+        token: str | None = None,
+        tls: bool | str | PathLike[str] = False,
+        timeout: float | None = None,
+    ) -> None:
+        self._connection = Connection(grpc, target, token, tls, timeout)
+
+    def store(
+        self,
+        name: str,
+        patterns: ArrayLike,
+        *,
+        labels: Labels | None = None,
+        outputs: ArrayLike | None = None,
+        rule: Rule | str | None = None,
+        neurons: Neurons | str | None = None,
+        thresholds: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> Report:
+        """Creates the network or adds to it, atomically, and reports the patterns that do not hold.
+
+        The first axis counts the patterns. `outputs` makes pairs, whose `thresholds` are
+        `(for_inputs, for_outputs)`. Options that are left out mean the network's own.
+        """
+        return self._run(calls.store(name, patterns, labels, outputs, rule, neurons, thresholds), timeout)
+
+    def recall(
+        self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> Result:
+        """Runs one probe until it is stable, oscillates or reaches the cap."""
+        return self._run(calls.recall(name, probe, options), timeout)
+
+    def recall_batch(
+        self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> Batch:
+        """Runs many probes, shared among all workers, on one version of the network."""
+        return self._run(calls.recall_batch(name, probes, options), timeout)
+
+    def submit(
+        self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
+    ) -> "Job":
+        """Queues a batch as a job that outlives this client and the server."""
+        return Job(self, *self._run(calls.submit(name, probes, options), timeout))
+
+    def job(self, id: str) -> "Job":
+        """The job with this id, whoever submitted it."""
+        self._run(calls.job_status(id), None)
+        return Job(self, id)
+
+    def energy(
+        self,
+        name: str,
+        state: ArrayLike,
+        *,
+        output: ArrayLike | None = None,
+        external_input: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> float:
+        """The energy of one state. Pairs with weights need its `output` too."""
+        return self._run(calls.energy(name, state, output, external_input), timeout)
+
+    def energy_batch(
+        self,
+        name: str,
+        states: ArrayLike,
+        *,
+        outputs: ArrayLike | None = None,
+        external_input: ArrayLike | None = None,
+        timeout: float | None = None,
+    ) -> Array:
+        """The energies of many states."""
+        return self._run(calls.energy_batch(name, states, outputs, external_input), timeout)
+
+    def evaluate(
+        self,
+        name: str,
+        *,
+        noise: ArrayLike | None = None,
+        probes: int | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> Evaluation:
+        """Measures recall with `probes` damaged patterns (300) at each level of `noise` (0 to 0.4)."""
+        return self._run(calls.evaluate(name, noise, probes, seed), timeout)
+
+    def set_weights(
+        self,
+        name: str,
+        matrix: ArrayLike,
+        *,
+        thresholds: ArrayLike | None = None,
+        neurons: Neurons | str | None = None,
+        timeout: float | None = None,
+    ) -> Network:
+        """Makes a network from any finite square matrix, whose row i holds the weights into neuron i."""
+        return self._run(calls.set_weights(name, matrix, thresholds, neurons), timeout)
+
+    def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
+        """The weights and thresholds in force."""
+        return self._run(calls.get_weights(name), timeout)
+
+    def patterns(self, name: str, *, timeout: float | None = None) -> Stored:
+        """The stored patterns, labels and outputs."""
+        return self._run(calls.patterns(name), timeout)
+
+    def forget(self, name: str, labels: Labels | str | int, *, timeout: float | None = None) -> Report:
+        """Removes every pattern that has one of the labels, and learns the rest afresh."""
+        return self._run(calls.forget(name, labels), timeout)
+
+    def retrain(self, name: str, rule: Rule | str, *, timeout: float | None = None) -> Report:
+        """Learns the stored patterns afresh with another rule."""
+        return self._run(calls.retrain(name, rule), timeout)
+
+    def describe(self, name: str, *, timeout: float | None = None) -> Network:
+        """The network's rule, shape and size."""
+        return self._run(calls.describe(name), timeout)
+
+    def list_networks(self, *, timeout: float | None = None) -> list[Network]:
+        """All networks, by name."""
+        networks, token = self._run(calls.list_page(""), timeout)
+        while token:
+            page, token = self._run(calls.list_page(token), timeout)
+            networks += page
+        return networks
+
+    def delete(self, name: str, *, timeout: float | None = None) -> None:
+        """Removes the network for good."""
+        self._run(calls.delete(name), timeout)
+
+    def close(self) -> None:
+        self._connection.closed = True
+        self._connection.channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self, call: Call[T], timeout: float | None) -> T:
+        deadline = self._connection.deadline(call, timeout)
+        attempts = itertools.count()
+        while True:
+            try:
+                answer, streams = self._connection.start(call, deadline)
+                return call.read(_gather(answer) if streams else [answer])
+            except grpc.RpcError as failure:
+                time.sleep(self._connection.pause_or_raise(failure, next(attempts), deadline))
+
+
+def _gather(stream: Any) -> list[Any]:
+    try:
+        return list(stream)
+    finally:
+        # After Ctrl-C this stops the workers.
+        stream.cancel()
+
+
+@dataclass(frozen=True)
+class Job:
+    """A handle on a submitted batch. Keep `id` to find it again with `Client.job`."""
+
+    _client: Client = field(repr=False)
+    id: str
+    _dtype: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
+
+    def status(self, *, timeout: float | None = None) -> JobStatus:
+        return self._client._run(calls.job_status(self.id), timeout)
+
+    def result(self, *, timeout: float | None = None) -> Batch:
+        """Waits for the job to end. If the timeout runs out first, the job goes on."""
+        return self._client._run(calls.job_result(self.id, self._dtype), timeout)
+
+    def cancel(self, *, timeout: float | None = None) -> JobStatus:
+        """Stops the job, unless it has already ended."""
+        return self._client._run(calls.cancel_job(self.id), timeout)

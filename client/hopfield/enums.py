@@ -1,0 +1,105 @@
+"""The service's named choices. Each member equals its lower-case name."""
+
+from enum import StrEnum, auto
+from functools import cache
+from typing import Any, Self
+
+from hopfield.errors import HopfieldError, InvalidArgument, quoted
+from hopfield.v1 import hopfield_pb2 as pb
+
+
+class Choice(StrEnum):
+    """An enum that mirrors the contract's enum of the same name."""
+
+    @classmethod
+    def number(cls, name: str | None) -> Any:
+        """The contract's number for `name`; None is UNSPECIFIED."""
+        if name is None:
+            return 0
+        if not isinstance(name, str) or name not in _numbers(cls):
+            raise InvalidArgument(
+                f"{quoted(name)} is not a choice for {cls.__name__.lower()}: use one of {', '.join(cls)}"
+            )
+        return _numbers(cls)[name]
+
+    @classmethod
+    def of(cls, number: int) -> Self:
+        """The member for one of the contract's numbers."""
+        try:
+            member: Self = _members(cls)[number]
+        except KeyError:
+            raise HopfieldError(
+                f"the server named a {cls.__name__} ({number}) that this client does not know: upgrade it"
+            ) from None
+        return member
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@cache
+def _numbers(choice: type[Choice]) -> dict[str, int]:
+    unspecified, *values = pb.DESCRIPTOR.enum_types_by_name[choice.__name__].values
+    prefix = unspecified.name.removesuffix("UNSPECIFIED")
+    return {value.name.removeprefix(prefix).lower(): value.number for value in values}
+
+
+@cache
+def _members(choice: type[Choice]) -> dict[int, Any]:
+    return {number: choice(name) for name, number in _numbers(choice).items()}
+
+
+class Rule(Choice):
+    """How weights are learnt. `given` marks a network made by `set_weights`."""
+
+    AUTO = auto()
+    HEBB = auto()
+    STORKEY = auto()
+    PSEUDO_INVERSE = auto()
+    GENERALIZED_INVERSE = auto()
+    RIDGE = auto()
+    LOGISTIC = auto()
+    DENSE = auto()
+    GIVEN = auto()
+
+
+class Neurons(Choice):
+    """Whether off is -1 or 0 in fields and energies."""
+
+    BIPOLAR = auto()
+    BINARY = auto()
+
+
+class Update(Choice):
+    """What one iteration does."""
+
+    SYNC = auto()
+    SEQUENTIAL = auto()
+    RANDOM = auto()
+    STRONGEST = auto()
+
+
+class Outcome(Choice):
+    """How a run ended."""
+
+    STABLE = auto()
+    OSCILLATING = auto()
+    UNSTABLE = auto()
+
+
+class Match(Choice):
+    """Whether a run ended on a stored pattern, on the negative of one, or elsewhere."""
+
+    STORED = auto()
+    INVERSE = auto()
+    SPURIOUS = auto()
+
+
+class JobState(Choice):
+    """Where a job stands. The last three are final."""
+
+    QUEUED = auto()
+    RUNNING = auto()
+    DONE = auto()
+    FAILED = auto()
+    CANCELLED = auto()

@@ -1,0 +1,45 @@
+"""The fixed limits. Clients and servers both check them before they allocate."""
+
+from dataclasses import dataclass
+
+from hopfield.errors import LimitExceeded
+
+MIB = 2**20
+GIB = 2**30
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    of: str
+    mend: str
+
+    def check(self, amount: int) -> None:
+        if amount > self.most:
+            raise LimitExceeded(f"{amount:,} {self.of} is past the limit of {self.most:,}: {self.mend}")
+
+
+NEURONS = Limit(2**21, "neurons in a pattern", "scale the patterns down")
+AXES = Limit(8, "axes in a pattern", "flatten some of them")
+PATTERNS = Limit(10_000_000, "patterns in a network", "spread them over several networks")
+NETWORK_BYTES = Limit(GIB, "bytes of packed patterns and labels", "spread them over several networks")
+BATCH = Limit(10_000_000, "states in a call", "split the batch")
+BATCH_BYTES = Limit(GIB, "bytes of packed states in a call", "split the batch")
+RESULT_BYTES = Limit(4 * GIB, "bytes of results", "split the batch, or ask for less (trace, gain, top)")
+UNARY_RESULT_BYTES = Limit(256 * MIB, "bytes of results in one message", "use RecallStream")
+ITERATIONS = Limit(1_000_000, "iterations", "lower max_iterations")
+TRACE_BYTES = Limit(32 * MIB, "bytes of trace for one probe", "lower max_iterations, or drop the trace")
+TOP = Limit(1_000, "nearest patterns", "lower top")
+LABEL_BYTES = Limit(1_024, "bytes in a label", "shorten it")
+NAME_BYTES = Limit(255, "bytes in a name or id", "shorten it")
+NOISE_LEVELS = Limit(101, "noise levels", "ask for fewer")
+EVALUATION_PROBES = Limit(100_000, "probes for each noise level", "ask for fewer")
+
+MESSAGE_BYTES = 64 * MIB
+"""The largest request message that a server reads."""
+PART_BYTES = MIB
+"""Large requests and responses are cut into messages of about this size."""
+CYCLE_STATES = 64
+"""The most states of a cycle that a result holds."""
+MAGNITUDE = 1e100
+"""The largest weight, threshold, input or gain: their sums then stay finite."""

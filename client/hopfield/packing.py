@@ -1,0 +1,132 @@
+"""Arrays of on and off, to and from the bit-packed form in which they travel."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hopfield import limits
+from hopfield.errors import InvalidArgument
+from hopfield.v1 import hopfield_pb2 as pb
+
+Array = NDArray[Any]
+
+# Large arrays are checked and packed in blocks that stay in the processor's cache.
+BLOCK_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Packed:
+    """States of one shape, a row of bytes each."""
+
+    rows: NDArray[np.uint8]
+    shape: tuple[int, ...]
+    spelling: pb.Spelling.ValueType
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def message(self, start: int = 0, stop: int | None = None) -> pb.States:
+        rows = self.rows[start:stop]
+        return pb.States(count=len(rows), shape=self.shape, packed=rows.tobytes(), spelling=self.spelling)
+
+
+def row_bytes(shape: Sequence[int]) -> int:
+    return (math.prod(shape) + 7) // 8
+
+
+def numbers(values: ArrayLike, what: str) -> Array:
+    """`values` as an array of real numbers, without copying one that already is."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidArgument(f"the rows of {what} differ in length: give them all one shape") from None
+    if array.dtype.kind not in "biuf":
+        raise InvalidArgument(
+            f"{what} must hold numbers or booleans, not {array.dtype.name} values: convert them first"
+        )
+    return array
+
+
+def check_shape(shape: Sequence[int], count: int, what: str) -> None:
+    """Refuses `count` states of `shape` if they have no neurons or are past a limit."""
+    limits.AXES.check(len(shape))
+    if not shape or 0 in shape:
+        raise InvalidArgument(f"{what} of shape {tuple(shape)} have no neurons: give each at least one")
+    limits.NEURONS.check(math.prod(shape))
+    limits.BATCH.check(count)
+    limits.BATCH_BYTES.check(count * row_bytes(shape))
+
+
+def pack(states: Array, what: str, *, single: bool = False) -> Packed:
+    """Packs one state, or a stack of them, of booleans, 0/1 or -1/+1."""
+    if states.ndim < (1 if single else 2):
+        mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
+        raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
+    stack = states[np.newaxis] if single else states
+    shape = stack.shape[1:]
+    check_shape(shape, len(stack), what)
+
+    width = math.prod(shape)
+    rows = np.empty((len(stack), row_bytes(shape)), np.uint8)
+    step = max(1, BLOCK_BYTES // (width * stack.itemsize))
+    off = {"b": False, "u": 0}.get(stack.dtype.kind)
+    for start in range(0, len(stack), step):
+        on = block = stack[start : start + step].reshape(-1, width)
+        if block.dtype.kind != "b":
+            on = block == 1
+            if others := block.size - np.count_nonzero(on):
+                if off is None:
+                    off = -1 if block.item(on.argmin()) == -1 else 0
+                if np.count_nonzero(block == off) != others:
+                    raise _bad_value(states, start * width, block, off, what)
+        rows[start : start + step] = np.packbits(on, axis=1, bitorder="little")
+    return Packed(rows, shape, _spelling(off))
+
+
+def _spelling(off: int | None) -> pb.Spelling.ValueType:
+    if off is None:
+        return pb.SPELLING_UNSPECIFIED
+    if off is False:
+        return pb.SPELLING_BOOLEAN
+    return pb.SPELLING_SIGNED if off else pb.SPELLING_ZERO_ONE
+
+
+def _bad_value(states: Array, offset: int, block: Array, off: int, what: str) -> InvalidArgument:
+    first = int(((block != 1) & (block != off)).argmax())
+    value = block.item(first)
+    place = f"{what}[{', '.join(map(str, np.unravel_index(offset + first, states.shape)))}]"
+    if value in (0, -1):
+        mend = f"{off} stands for off before it. Use only 0/1 or only -1/+1"
+    elif value != value:
+        mend = "a neuron is on or off. Fill it in"
+    else:
+        return InvalidArgument(
+            f"{place} is {value}, but values must be booleans, 0/1 or -1/+1. "
+            "Turn grey levels into on and off first, as in `picture < 128`"
+        )
+    return InvalidArgument(f"{place} is {value}, but {mend}; a probe marks its gaps with `known`")
+
+
+def unpack(
+    packed: bytes, shape: Sequence[int], spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | None = None
+) -> Array:
+    """The stack of states in `packed`. Without a `dtype` they are bool or int8, by their spelling."""
+    rows = np.frombuffer(packed, np.uint8).reshape(-1, row_bytes(shape))
+    states = np.unpackbits(rows, axis=1, count=math.prod(shape), bitorder="little").view(np.int8)
+    if spelling == pb.SPELLING_SIGNED:
+        states += states
+        states -= 1
+    if dtype is None:
+        dtype = np.dtype(bool if spelling == pb.SPELLING_BOOLEAN else np.int8)
+    typed = states.view(dtype) if dtype.itemsize == 1 else states.astype(dtype)
+    return typed.reshape(-1, *shape)
+
+
+def unpack_all(parts: Sequence[pb.States], dtype: np.dtype[Any] | None = None) -> Array:
+    """One stack from the consecutive `parts` of a stream."""
+    first = parts[0]
+    return unpack(b"".join(part.packed for part in parts), first.shape, first.spelling, dtype)

@@ -1,0 +1,187 @@
+"""What the calls other than recall return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hopfield.enums import JobState, Neurons, Rule
+from hopfield.packing import Array, unpack_all
+from hopfield.results import Brief
+from hopfield.v1 import hopfield_pb2 as pb
+
+Thresholds = Array | tuple[Array, Array]
+"""One for each neuron; for pairs, the inputs' and the outputs'."""
+
+
+@dataclass(frozen=True, repr=False)
+class Network(Brief):
+    """One version of a network."""
+
+    name: str
+    rule: Rule
+    rule_in_force: Rule
+    """The rule that made the weights: differs from `rule` under `auto`."""
+    neurons: Neurons
+    shape: tuple[int, ...]
+    output_shape: tuple[int, ...] | None
+    """Set if the network holds pairs."""
+    pattern_count: int
+    version: int
+    symmetric: bool
+    """The weights are symmetric with a zero diagonal, so one-at-a-time recall always settles."""
+
+    @classmethod
+    def read(cls, network: pb.Network) -> Self:
+        return cls(
+            name=network.name,
+            rule=Rule.of(network.rule),
+            rule_in_force=Rule.of(network.rule_in_force),
+            neurons=Neurons.of(network.neurons),
+            shape=tuple(network.shape),
+            output_shape=tuple(network.output_shape) or None,
+            pattern_count=network.pattern_count,
+            version=network.version,
+            symmetric=network.symmetric,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Brief):
+    """A network after a change."""
+
+    network: Network
+    unstable: list[str]
+    """The labels of all its patterns that do not hold."""
+
+    @classmethod
+    def read(cls, responses: Sequence[pb.StoreResponse | pb.ForgetResponse | pb.RetrainResponse]) -> Self:
+        return cls(Network.read(responses[0].network), list(responses[0].unstable))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stored(Brief):
+    """A network's patterns in the order stored, with all that it takes to store them again."""
+
+    patterns: Array
+    labels: list[str]
+    outputs: Array | None
+    thresholds: Thresholds | None
+    """The thresholds that were given to `store`."""
+    network: Network
+
+    @classmethod
+    def read(cls, parts: Sequence[pb.ReadPatternsResponse]) -> Self:
+        first = parts[0]
+        return cls(
+            patterns=unpack_all([part.patterns for part in parts]),
+            labels=[label for part in parts for label in part.labels],
+            outputs=unpack_all([part.outputs for part in parts]) if first.HasField("outputs") else None,
+            thresholds=_thresholds(first) if first.thresholds else None,
+            network=Network.read(first.network),
+        )
+
+    def __len__(self) -> int:
+        return len(self.patterns)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.patterns.astype(dtype or self.patterns.dtype, copy=bool(copy))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Weights(Brief):
+    """The weights and thresholds in force."""
+
+    rule: Rule
+    matrix: Array
+    """N×N; for pairs, outputs by inputs; for `dense`, the patterns as rows of -1 and +1."""
+    thresholds: Thresholds
+    backward: Array | None
+    """For pairs with weights: inputs by outputs."""
+
+    @classmethod
+    def read(cls, parts: Sequence[pb.GetWeightsResponse]) -> Self:
+        backward = [part.backward for part in parts if part.HasField("backward")]
+        return cls(
+            rule=Rule.of(parts[0].rule),
+            matrix=_matrix([part.matrix for part in parts if part.HasField("matrix")]),
+            thresholds=_thresholds(parts[0]),
+            backward=_matrix(backward) if backward else None,
+        )
+
+
+def _thresholds(message: pb.ReadPatternsResponse | pb.GetWeightsResponse) -> Thresholds:
+    inputs = np.array(message.thresholds)
+    return (inputs, np.array(message.output_thresholds)) if message.output_thresholds else inputs
+
+
+def _matrix(parts: Sequence[pb.Matrix]) -> Array:
+    matrix = np.empty((parts[0].rows, parts[0].columns))
+    rest = matrix.reshape(-1)
+    for part in parts:
+        values = np.frombuffer(part.packed, "<f8")
+        rest[: len(values)] = values
+        rest = rest[len(values) :]
+    return matrix
+
+
+@dataclass(frozen=True)
+class Couple:
+    """Two stored patterns, by label, and how many neurons they differ in."""
+
+    first: str
+    second: str
+    distance: int
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Brief):
+    """How well a network recalls. `noise`, `recall` and `optimum` have an entry for each level."""
+
+    network: Network
+    noise: list[float]
+    """Shares of flipped neurons."""
+    recall: list[float]
+    """Shares of probes that came back exactly; for pairs, with the right output."""
+    optimum: list[float]
+    """Shares that choosing the nearest pattern gets right."""
+    near_duplicates: list[Couple]
+    conflicts: list[Couple]
+    """Pairs with one input and different outputs."""
+    suggestion: Rule | None
+    """A rule to try, if the present one is overloaded."""
+
+    @classmethod
+    def read(cls, responses: Sequence[pb.EvaluateResponse]) -> Self:
+        [response] = responses
+        return cls(
+            network=Network.read(response.network),
+            noise=[level.noise for level in response.levels],
+            recall=[level.recall for level in response.levels],
+            optimum=[level.optimum for level in response.levels],
+            near_duplicates=[Couple(c.first, c.second, c.distance) for c in response.near_duplicates],
+            conflicts=[Couple(c.first, c.second, c.distance) for c in response.conflicts],
+            suggestion=Rule.of(response.suggestion) if response.suggestion else None,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class JobStatus(Brief):
+    """Where a job stands."""
+
+    state: JobState
+    done: int
+    """Probes answered so far."""
+    total: int
+    error: str | None
+
+    @property
+    def progress(self) -> float:
+        """The share of probes answered, from 0 to 1."""
+        return self.done / self.total if self.total else float(self.state == JobState.DONE)
+
+    @classmethod
+    def read(cls, responses: Sequence[pb.GetJobResponse | pb.CancelJobResponse]) -> Self:
+        job = responses[0].job
+        return cls(JobState.of(job.state), job.done, job.total, job.error or None)

@@ -1,0 +1,227 @@
+"""What recall returns: one `Result`, or a `Batch` of them by column."""
+
+import struct
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, overload
+
+import numpy as np
+
+from hopfield import limits
+from hopfield.enums import Choice, Match, Outcome
+from hopfield.packing import Array, row_bytes, unpack, unpack_all
+from hopfield.v1 import hopfield_pb2 as pb
+
+
+class Brief:
+    """Gives a dataclass a repr that shows arrays by shape and leaves out what is None."""
+
+    def __repr__(self) -> str:
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))  # type: ignore[arg-type]
+        shown = (f"{name}={_brief(value)}" for name, value in values if value is not None)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"<{'×'.join(map(str, value.shape))} {value.dtype}>"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list):
+        more = [f"... {len(value) - 8:,} more"] if len(value) > 8 else []
+        return f"[{', '.join([*map(_brief, value[:8]), *more])}]"
+    if isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
+        return f"({', '.join(map(_brief, value))})"
+    return repr(value)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A stored pattern near a probe."""
+
+    label: str
+    distance: int
+    """How many known neurons differ."""
+    index: int
+    """The pattern's place in the order stored."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(Brief):
+    """A run, step by step: the probe, then the state after each iteration."""
+
+    states: Array
+    energies: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Brief):
+    """How one probe's run ended. States have the probe's shape, spelling and dtype."""
+
+    outcome: Outcome
+    match: Match
+    label: str | None
+    """Set if the state is a stored pattern."""
+    iterations: int
+    """Counts the iteration that changed nothing, so a fixed point reports 1."""
+    energy: float
+    state: Array
+    output: Array | None
+    """The other side of a pair."""
+    period: int | None
+    cycle: Array | None
+    """The first 64 states of an oscillation."""
+    nearest: list[Neighbour]
+    """Stored patterns by distance to the probe."""
+    ambiguous: bool
+    """The two nearest patterns tie."""
+    above_noise: float
+    """The chance that coin flips would be further from every pattern than the probe is."""
+    activations: Array | None
+    """The real values of graded neurons."""
+    trace: Trace | None
+
+
+class Part:
+    """Reads single results out of one message of columns."""
+
+    def __init__(self, columns: pb.Columns, dtype: np.dtype[Any] | None) -> None:
+        self._columns = columns
+        self._dtype = dtype
+        self._count = columns.states.count
+        self._shape = tuple(columns.states.shape)
+        # Each reading of a bytes field copies it, so all are read once. Empty ones are absent.
+        self._data: dict[str, Any] = {field.name: value for field, value in columns.ListFields()}
+        self._data["states"] = columns.states.packed
+        self._data["outputs"] = columns.outputs.packed
+
+    def result(self, row: int) -> Result:
+        labels = self._columns.labels
+        period = self._entry("periods", "<I", row)
+        return Result(
+            outcome=Outcome.of(self._data["outcomes"][row]),
+            match=Match.of(self._data["matches"][row]),
+            label=labels.get(self._entry("indices", "<i", row)),
+            iterations=self._entry("iterations", "<I", row),
+            energy=self._entry("energies", "<d", row),
+            state=self._states("states", self._shape, row, row + 1)[0],
+            output=self._output(row) if self._data["outputs"] else None,
+            period=period or None,
+            cycle=self._states("cycles", self._shape, *self._cycle_starts[row : row + 2]) if period else None,
+            nearest=[Neighbour(labels[index], distance, index) for index, distance in self._nearest(row)],
+            ambiguous=bool(self._data["ambiguous"][row]),
+            above_noise=self._entry("above_noise", "<d", row),
+            activations=self._activations(row) if "activations" in self._data else None,
+            trace=self._trace(row) if "trace_states" in self._data else None,
+        )
+
+    def _entry(self, column: str, layout: str, row: int) -> Any:
+        return struct.unpack_from(layout, self._data[column], row * struct.calcsize(layout))[0]
+
+    def _states(self, column: str, shape: Sequence[int], start: int, stop: int) -> Array:
+        size = row_bytes(shape)
+        packed = self._data[column][start * size : stop * size]
+        return unpack(packed, shape, self._columns.states.spelling, self._dtype)
+
+    def _output(self, row: int) -> Array:
+        output: Array = self._states("outputs", self._columns.outputs.shape, row, row + 1)[0]
+        return output
+
+    def _nearest(self, row: int) -> list[tuple[int, int]]:
+        if "nearest" not in self._data:
+            return []
+        size = len(self._data["nearest"]) // self._count
+        indices = struct.unpack_from(f"<{size // 4}i", self._data["nearest"], row * size)
+        distances = struct.unpack_from(f"<{size // 4}I", self._data["distances"], row * size)
+        return list(zip(indices, distances, strict=True))
+
+    def _activations(self, row: int) -> Array:
+        return np.array(np.frombuffer(self._data["activations"], "<f8").reshape(-1, *self._shape)[row])
+
+    def _trace(self, row: int) -> Trace:
+        start, stop = self._trace_starts[row : row + 2]
+        energies = np.frombuffer(self._data["trace_energies"], "<f8")[start:stop].copy()
+        return Trace(self._states("trace_states", self._shape, start, stop), energies)
+
+    @cached_property
+    def _cycle_starts(self) -> list[int]:
+        periods = np.frombuffer(self._data["periods"], "<u4")
+        return [0, *np.minimum(periods, limits.CYCLE_STATES).cumsum().tolist()]
+
+    @cached_property
+    def _trace_starts(self) -> list[int]:
+        return [0, *(np.frombuffer(self._data["iterations"], "<u4") + 1).cumsum().tolist()]
+
+
+class Batch(Sequence[Result]):
+    """The results of many probes, as arrays. `batch[i]` is the whole `Result` of probe i."""
+
+    def __init__(self, columns: Sequence[pb.Columns], dtype: np.dtype[Any] | None = None) -> None:
+        self._columns = columns
+        self._dtype = dtype
+        self._starts = [0, *accumulate(part.states.count for part in columns)]
+        self._parts: dict[int, Part] = {}
+
+    @cached_property
+    def states(self) -> Array:
+        return unpack_all([part.states for part in self._columns], self._dtype)
+
+    @cached_property
+    def outputs(self) -> Array | None:
+        """The other sides of pairs."""
+        if not self._columns[0].HasField("outputs"):
+            return None
+        return unpack_all([part.outputs for part in self._columns], self._dtype)
+
+    @cached_property
+    def outcomes(self) -> Array:
+        return self._choices("outcomes", Outcome)
+
+    @cached_property
+    def matches(self) -> Array:
+        return self._choices("matches", Match)
+
+    @cached_property
+    def iterations(self) -> Array:
+        return self._column("iterations", "<u4").astype(np.int64)
+
+    @cached_property
+    def energies(self) -> Array:
+        return self._column("energies", "<f8").copy()
+
+    @cached_property
+    def labels(self) -> Array:
+        """A label where the state is a stored pattern, and None elsewhere."""
+        labels = {index: part.labels[index] for part in self._columns for index in part.labels}
+        return np.array(list(map(labels.get, self._column("indices", "<i4").tolist())), dtype=object)
+
+    def _column(self, name: str, dtype: str) -> Array:
+        return np.frombuffer(b"".join(getattr(part, name) for part in self._columns), dtype)
+
+    def _choices(self, name: str, choice: type[Choice]) -> Array:
+        members = np.array([None, *map(choice.of, range(1, len(choice) + 1))], dtype=object)
+        return members.take(self._column(name, "u1"))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | list[Result]:
+        if isinstance(index, slice):
+            return [self[row] for row in range(len(self))[index]]
+        row = range(len(self))[index]
+        part = bisect_right(self._starts, row) - 1
+        if part not in self._parts:
+            self._parts[part] = Part(self._columns[part], self._dtype)
+        return self._parts[part].result(row - self._starts[part])
+
+    def __repr__(self) -> str:
+        counts = np.bincount(self._column("outcomes", "u1")).tolist()
+        tally = (f"{count:,} {Outcome.of(number)}" for number, count in enumerate(counts) if count)
+        return f"<Batch of {len(self):,}: {', '.join(tally) or 'empty'}>"
