@@ -1,0 +1,1 @@
+"""Everything that the service keeps in Redis: networks, the task queue and jobs."""

@@ -14,6 +14,23 @@ import typing
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
+class Stamp(google.protobuf.message.Message):
+    """The part of a Version that is the same in every stored format."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FORMAT_FIELD_NUMBER: builtins.int
+    format: builtins.int
+    def __init__(
+        self,
+        *,
+        format: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["format", b"format"]) -> None: ...
+
+global___Stamp = Stamp
+
+@typing.final
 class Version(google.protobuf.message.Message):
     """One immutable version of a network. It names the chunks that hold the data."""
 
@@ -48,7 +65,6 @@ class Version(google.protobuf.message.Message):
     THRESHOLDS_FIELD_NUMBER: builtins.int
     UNSTABLE_FIELD_NUMBER: builtins.int
     format: builtins.int
-    """The stored format. This field keeps its number and type in every format."""
     id: builtins.str
     """Random, so a name that is deleted and made again never meets an old cache entry."""
     spelling: hopfield.v1.hopfield_pb2.Spelling.ValueType
@@ -101,19 +117,15 @@ class Chunk(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     SIZE_FIELD_NUMBER: builtins.int
-    ROWS_FIELD_NUMBER: builtins.int
     id: builtins.str
     size: builtins.int
-    rows: builtins.int
-    """How many patterns it holds, if it is a segment."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         size: builtins.int = ...,
-        rows: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "rows", b"rows", "size", b"size"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "size", b"size"]) -> None: ...
 
 global___Chunk = Chunk
 
@@ -257,3 +269,20 @@ class Failure(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["code", b"code", "message", b"message"]) -> None: ...
 
 global___Failure = Failure
+
+@typing.final
+class Envelope(google.protobuf.message.Message):
+    """Has the wire form of every stream response whose only field is `part`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PART_FIELD_NUMBER: builtins.int
+    part: builtins.bytes
+    def __init__(
+        self,
+        *,
+        part: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["part", b"part"]) -> None: ...
+
+global___Envelope = Envelope

@@ -1,0 +1,87 @@
+"""A worker's end of one lane: it takes tasks on a lease, and answers them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from redis.exceptions import ResponseError
+
+from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.keys import Lane
+
+GROUP = "workers"
+LEASE_MS = 4000
+WAIT_MS = 500
+
+
+@dataclass(frozen=True)
+class Delivery:
+    entry: bytes
+    owner: bytes
+    """The key of the caller or job that wants the answer."""
+    ticket: int
+    task: bytes
+    """Empty for a part of a job: `Jobs.open_part` has it."""
+    count: int = 1
+    """How often the task has been handed to a worker, this time included."""
+
+    @property
+    def owner_id(self) -> str:
+        """For logs: `job:ID` or `caller:ID`."""
+        return self.owner.decode().partition("}:")[2]
+
+
+def _delivery(entry: Any, count: int = 1) -> Delivery:
+    entry_id, (_, owner, _, ticket, _, task) = entry
+    return Delivery(entry_id, owner, int(ticket), task, count)
+
+
+class Consumer:
+    def __init__(self, redis: Redis, lane: Lane, worker_id: str) -> None:
+        self._redis = redis
+        self._lane = lane.key
+        self._worker = worker_id
+        self._answer = script(redis, "queue", "answer")
+        self._renew = script(redis, "queue", "renew")
+        self._reclaim = script(redis, "queue", "reclaim")
+        self._hand_back = script(redis, "queue", "hand_back")
+
+    def take(self, most: int) -> list[Delivery]:
+        """Waits briefly for new tasks."""
+        with translated:
+            try:
+                found = self._redis.xreadgroup(GROUP, self._worker, {self._lane: ">"}, most, WAIT_MS)
+            except ResponseError as error:
+                if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
+                    raise
+                # Redis was flushed or has failed over. Reclaiming makes the group again.
+                return self.reclaim()
+        return [
+            Delivery(entry, fields[b"owner"], int(fields[b"ticket"]), fields[b"task"])
+            for _, entries in found or ()
+            for entry, fields in entries
+        ]
+
+    def reclaim(self) -> list[Delivery]:
+        """A task whose worker has stopped renewing its lease, if there is one."""
+        with translated:
+            found = self._reclaim([self._lane], [self._worker, LEASE_MS])
+        return [_delivery(found[1], found[0])] if found else []
+
+    def answer(self, replies: Sequence[tuple[Delivery, bytes]], take: int) -> list[Delivery]:
+        """Publishes replies to callers, and takes up to `take` waiting tasks in the same round trip."""
+        arguments = [value for delivery, reply in replies for value in (delivery.entry, reply)]
+        owners = [delivery.owner for delivery, _ in replies]
+        with translated:
+            return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
+
+    def renew(self, deliveries: Sequence[Delivery]) -> set[bytes]:
+        """Returns the entries that were cancelled, or went to another worker."""
+        owners = [delivery.owner for delivery in deliveries]
+        entries = [delivery.entry for delivery in deliveries]
+        with translated:
+            return set(self._renew([self._lane, *owners], [self._worker, *entries]))
+
+    def hand_back(self, deliveries: Sequence[Delivery]) -> None:
+        with translated:
+            self._hand_back([self._lane], [self._worker, LEASE_MS, *(each.entry for each in deliveries)])

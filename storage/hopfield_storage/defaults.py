@@ -1,0 +1,16 @@
+"""What a request means where it is silent. Servers plan by these values, and workers run by them."""
+
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield_core import Options
+from hopfield_storage.versions import Version
+
+MAX_ITERATIONS = Options().max_iterations
+TOP = Options().top
+NOISE = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
+EVALUATION_PROBES = 300
+
+
+def spelling_of(version: Version, *, outputs: bool = False) -> pb.Spelling.ValueType:
+    """As the network was stored, else as its neurons are."""
+    stored = version.record.output_spelling if outputs else version.record.spelling
+    return stored or (pb.SPELLING_ZERO_ONE if version.binary else pb.SPELLING_SIGNED)

@@ -1,0 +1,128 @@
+"""Submitted jobs, whose tasks and results live in Redis and so outlast any process."""
+
+import contextlib
+from dataclasses import dataclass
+from itertools import chain
+
+from hopfield import HopfieldError, JobState, NotFound, Unavailable
+from hopfield.errors import quoted
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield_storage import keys
+from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.consumer import Delivery
+from hopfield_storage.keys import Lane
+from hopfield_storage.networks import Networks
+from hopfield_storage.producer import queue_full
+from hopfield_storage.v1 import records_pb2 as records
+from hopfield_storage.versions import Version, read_version
+
+# A job that has not ended after this long is dropped.
+LIFETIME_SECONDS = 24 * 3600
+UPLOAD_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Standing:
+    job: pb.Job
+    parts: int
+    failure: records.Failure | None
+
+
+def _no_such_job(job_id: str) -> NotFound:
+    return NotFound(f"there is no job {quoted(job_id)}: the id is wrong, or the job has expired")
+
+
+class Jobs:
+    """A job is staged part by part under an upload id, and then started in one step."""
+
+    def __init__(self, redis: Redis, networks: Networks) -> None:
+        self._redis = redis
+        self._networks = networks
+        self._stage = script(redis, "queue", "stage_part")
+        self._start = script(redis, "queue", "start_job")
+        self._open = script(redis, "queue", "open_part")
+        self._finish = script(redis, "queue", "finish_part")
+        self._cancel = script(redis, "queue", "cancel_job")
+
+    def stage(self, upload_id: str, part: int, task: bytes) -> None:
+        with translated:
+            self._stage([keys.job(upload_id)], [part, task, UPLOAD_SECONDS * 1000])
+
+    def discard(self, upload_id: str) -> None:
+        with contextlib.suppress(HopfieldError), translated:
+            self._redis.unlink(keys.job(upload_id))
+
+    def start(
+        self,
+        upload_id: str,
+        job_id: str,
+        version: Version,
+        *,
+        parts: int,
+        total: int,
+        keep: float,
+        max_depth: int,
+    ) -> None:
+        """Queues the upload, unless the job exists. Its results are kept for `keep` seconds after it ends."""
+        self._networks.hold(version, upload_id, LIFETIME_SECONDS)
+        fields = {"total": total, "keep": round(keep * 1000), "version": version.raw, "holder": upload_id}
+        with translated:
+            verdict = self._start(
+                [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id)],
+                [max_depth, parts, LIFETIME_SECONDS * 1000, *chain.from_iterable(fields.items())],
+            )
+        if verdict != b"started":
+            self._networks.release(version, upload_id)
+        if verdict == b"full":
+            raise queue_full(max_depth)
+        if verdict == b"lost":
+            raise Unavailable("Redis lost part of the job while it was being sent: submit it again")
+
+    def standing(self, job_id: str) -> Standing:
+        with translated:
+            state, done, total, parts, failed = self._redis.hmget(
+                keys.job(job_id), ["state", "done", "total", "parts", "failure"]
+            )
+        if state is None:
+            raise _no_such_job(job_id)
+        failure = records.Failure.FromString(failed) if failed else None
+        job = pb.Job(
+            id=job_id,
+            state=JobState.number(state.decode()),
+            done=int(done),
+            total=int(total),
+            error=failure.message if failure else None,
+        )
+        return Standing(job, int(parts), failure)
+
+    def result(self, job_id: str, part: int) -> bytes:
+        """One part's serialised RecallResponse."""
+        with translated:
+            result: bytes | None = self._redis.hget(keys.job(job_id), f"result:{part}")
+        if result is None:
+            raise _no_such_job(job_id)
+        return result
+
+    def cancel(self, job_id: str) -> None:
+        with translated:
+            self._release(self._cancel([Lane.JOBS.key, keys.job(job_id)]))
+
+    def open_part(self, delivery: Delivery) -> bytes | None:
+        """The delivery's task, unless its job has ended."""
+        with translated:
+            task: bytes | None = self._open(
+                [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket]
+            )
+        return task
+
+    def finish_part(self, delivery: Delivery, probes: int, answer: bytes | records.Failure) -> None:
+        outcome = ["result", answer] if isinstance(answer, bytes) else ["failure", answer.SerializeToString()]
+        with translated:
+            ended = self._finish(
+                [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket, probes, *outcome]
+            )
+        self._release(ended)
+
+    def _release(self, ended: list[bytes] | None) -> None:
+        if ended:
+            self._networks.release(read_version(ended[0]), ended[1].decode())

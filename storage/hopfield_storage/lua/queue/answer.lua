@@ -1,0 +1,14 @@
+#!lua flags=allow-oom
+-- Acknowledges callers' tasks and publishes their replies, then takes the next tasks.
+-- KEYS: lane, then each task's caller.  ARGV: worker, how many to take, then entry, reply, ...
+-- Returns the entries taken.
+for i = 2, #KEYS do
+  local patience = redis.call('PTTL', KEYS[i])
+  if remove(KEYS[1], ARGV[2 * i - 1]) and patience > 0 then
+    redis.call('RPUSH', KEYS[i] .. ':replies', ARGV[2 * i])
+    redis.call('PEXPIRE', KEYS[i] .. ':replies', patience)
+  end
+end
+if ARGV[2] == '0' or redis.call('XLEN', KEYS[1]) == 0 then return {} end
+local taken = redis.pcall('XREADGROUP', 'GROUP', GROUP, ARGV[1], 'COUNT', ARGV[2], 'STREAMS', KEYS[1], '>')
+return taken and taken[1] and taken[1][2] or {}

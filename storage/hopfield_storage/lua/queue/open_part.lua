@@ -1,0 +1,6 @@
+#!lua flags=allow-oom
+-- KEYS: lane, job.  ARGV: entry, part.
+-- Returns the part's task, or nil if the job has ended or expired.
+local task = redis.call('HGET', KEYS[2], 'task:' .. ARGV[2])
+if task then redis.call('HSET', KEYS[2], 'state', 'running') else remove(KEYS[1], ARGV[1]) end
+return task

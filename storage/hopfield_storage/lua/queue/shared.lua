@@ -1,0 +1,44 @@
+-- A lane's entries have the fields owner (a caller's or a job's key), ticket and task. A job keeps
+-- its tasks in its own hash, so its entries' task is empty and their ticket is the part's number.
+--
+-- Whoever takes an entry out of the lane decides its fate. That publishes each result once, and a
+-- worker that finds its entry gone stops computing.
+
+local GROUP = 'workers'
+
+local function now()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Returns whether the entry was still there.
+local function remove(lane, entry)
+  redis.call('XACK', lane, GROUP, entry)
+  return redis.call('XDEL', lane, entry) == 1
+end
+
+local function live_workers(workers)
+  return redis.call('ZCOUNT', workers, now(), '+inf')
+end
+
+-- The entry's delivery count, if it is leased to this worker.
+local function deliveries(lane, entry, worker)
+  local pending = redis.pcall('XPENDING', lane, GROUP, entry, entry, 1, worker)
+  return pending[1] and pending[1][4]
+end
+
+local function is_open(job)
+  local state = redis.call('HGET', job, 'state')
+  return state == 'queued' or state == 'running'
+end
+
+local function end_job(lane, job, state)
+  if state ~= 'done' then
+    for part = 0, redis.call('HGET', job, 'parts') - 1 do
+      remove(lane, redis.call('HGET', job, 'entry:' .. part))
+      redis.call('HDEL', job, 'task:' .. part, 'result:' .. part)
+    end
+  end
+  redis.call('HSET', job, 'state', state)
+  redis.call('PEXPIRE', job, redis.call('HGET', job, 'keep'))
+end

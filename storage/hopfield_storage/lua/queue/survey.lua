@@ -1,0 +1,9 @@
+#!lua flags=no-writes
+-- KEYS: workers, tally, lanes.
+-- Returns {live workers, the tally's fields and values, {depth, oldest task's milliseconds} for each lane}.
+local lanes = {}
+for i = 3, #KEYS do
+  local oldest = redis.call('XRANGE', KEYS[i], '-', '+', 'COUNT', 1)[1]
+  lanes[i - 2] = {redis.call('XLEN', KEYS[i]), oldest and now() - oldest[1]:match('%d+') or 0}
+end
+return {live_workers(KEYS[1]), redis.call('HGETALL', KEYS[2]), lanes}

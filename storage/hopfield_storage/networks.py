@@ -1,0 +1,186 @@
+"""Networks in Redis: reading versions, holding them, and publishing new ones atomically."""
+
+import contextlib
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hopfield import HopfieldError
+from hopfield.errors import quoted
+from hopfield_core import Stop, Stopped
+from hopfield_storage import keys
+from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.v1 import records_pb2 as records
+from hopfield_storage.versions import Draft, Gone, Version, new_id, no_such_network, read_version
+
+RECEIPT_SECONDS = 300
+# Staged chunks expire after this long, plus the time that they would take at this many bytes a second.
+STAGING_SECONDS = 10
+SLOWEST_UPLOAD = 2e6
+CHUNKS_PER_TRIP = 8
+
+Edit = Callable[[Version | None], Draft | Version | None]
+"""Gets the current version. Returns a draft to publish, that same version, or None to delete."""
+
+
+class Networks:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._begin = script(redis, "networks", "begin")
+        self._commit = script(redis, "networks", "commit")
+        self._hold = script(redis, "networks", "hold")
+        self._release = script(redis, "networks", "release")
+
+    def current(self, name: str) -> Version:
+        with translated:
+            raw = self._redis.get(keys.head(name))
+        if raw is None:
+            raise no_such_network(name)
+        return read_version(raw)
+
+    def page(self, after: str, size: int) -> tuple[list[Version], str]:
+        """The networks whose names follow `after`, and the `after` of the next page, if there is one."""
+        with translated:
+            names = set(map(keys.name_of, self._redis.scan_iter(keys.ALL_HEADS, count=5000)))
+            later = sorted(name for name in names if name > after)
+            pipeline = self._redis.pipeline(transaction=False)
+            for name in later[:size]:
+                pipeline.get(keys.head(name))
+            heads = pipeline.execute()
+        return [read_version(raw) for raw in heads if raw], later[size - 1] if len(later) > size else ""
+
+    def read(self, version: Version, chunks: Sequence[records.Chunk]) -> Iterator[bytes]:
+        """The data of some of a version's chunks. Raises `Gone` if it was replaced and not held."""
+        name = version.network.name
+        for start in range(0, len(chunks), CHUNKS_PER_TRIP):
+            with translated:
+                found = self._redis.mget(_chunk_keys(name, chunks[start : start + CHUNKS_PER_TRIP]))
+            if None in found:
+                raise self._missing(version)
+            yield from found
+
+    def read_array(self, version: Version, array: records.Array) -> NDArray[Any]:
+        values = np.empty(tuple(array.shape), array.dtype)
+        rest = values.reshape(-1).view(np.uint8).data
+        for data in self.read(version, array.chunks):
+            rest[: len(data)] = data
+            rest = rest[len(data) :]
+        return values
+
+    def _missing(self, version: Version) -> Exception:
+        name = version.network.name
+        with translated:
+            if self._redis.get(keys.head(name)) != version.raw:
+                return Gone()
+        return HopfieldError(
+            f"part of network {quoted(name)} is missing from Redis, which must have evicted or lost it: "
+            "restore Redis from a backup, or delete the network and store it again"
+        )
+
+    def hold(self, version: Version, holder: str, seconds: float) -> None:
+        """Keeps a version readable for `seconds` from now, or raises `Gone`."""
+        name = version.network.name
+        with translated:
+            held = self._hold(
+                [keys.head(name), *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
+            )
+        if not held:
+            raise self._missing(version)
+
+    def hold_current(self, name: str, holder: str, seconds: float) -> Version:
+        while True:
+            version = self.current(name)
+            with contextlib.suppress(Gone):
+                self.hold(version, holder, seconds)
+                return version
+
+    def release(self, version: Version, holder: str) -> None:
+        self._let_go(version.network.name, [chunk.id for chunk in version.chunks()], holder)
+
+    def _let_go(self, name: str, chunk_ids: Iterable[str], holder: str) -> None:
+        # Holds, turns and staged chunks all expire, so a failure here only puts off the collection.
+        with contextlib.suppress(HopfieldError), translated:
+            self._release([keys.turn(name), *(keys.chunk(name, each) for each in chunk_ids)], [holder])
+
+    def change(self, name: str, request_id: str, edit: Edit, stop: Stop) -> Version | None:
+        """Applies `edit` exactly once for a request id, and returns the network as it then is.
+
+        Writers race, and the loser edits again. It then claims the next turn, for twice as long as
+        its attempt took, so that quick writers cannot starve a slow one.
+        """
+        guard = [keys.head(name), keys.receipt(name, request_id), keys.turn(name)]
+        writer = new_id()
+        claim = 0
+        while not stop.is_set():
+            began = time.monotonic()
+            with translated:
+                verdict, raw = self._begin(guard, [writer, claim])
+            base = read_version(raw) if raw else None
+            if verdict == b"done":
+                return base
+            if verdict == b"wait":
+                time.sleep(random.uniform(0.001, 0.01))
+                continue
+            try:
+                return self._attempt(name, guard, writer, base, edit, stop)
+            except Gone:
+                claim = round(2000 * (time.monotonic() - began)) + 250
+        raise Stopped
+
+    def _attempt(
+        self, name: str, guard: list[str], writer: str, base: Version | None, edit: Edit, stop: Stop
+    ) -> Version | None:
+        """Raises `Gone` if `base` is no longer the head."""
+        staged: dict[str, bytes | memoryview] = {}
+        try:
+            edited = edit(base)
+            if isinstance(edited, Draft):
+                staged, edited = edited.data, edited.version()
+            self._stage(name, staged, stop)
+            kept = {chunk.id for chunk in edited.chunks()} if edited else set()
+            dropped = [chunk for chunk in base.chunks() if chunk.id not in kept] if base else []
+            with translated:
+                committed = self._commit(
+                    [*guard, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
+                    [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
+                )
+            if not committed:
+                raise Gone
+        except Exception:
+            # Safe even if the commit went through unheard: this spares what the head names.
+            self._let_go(name, staged, writer)
+            raise
+        return edited
+
+    def _stage(self, name: str, data: dict[str, bytes | memoryview], stop: Stop) -> None:
+        seconds = STAGING_SECONDS + round(sum(map(len, data.values())) / SLOWEST_UPLOAD)
+        chunks = list(data.items())
+        for start in range(0, len(chunks), CHUNKS_PER_TRIP):
+            if stop.is_set():
+                raise Stopped
+            with translated:
+                pipeline = self._redis.pipeline(transaction=False)
+                for chunk_id, payload in chunks[start : start + CHUNKS_PER_TRIP]:
+                    pipeline.set(keys.chunk(name, chunk_id), payload, ex=seconds)
+                pipeline.execute()
+
+
+def _chunk_keys(name: str, chunks: Iterable[records.Chunk]) -> list[str]:
+    return [keys.chunk(name, chunk.id) for chunk in chunks]
+
+
+def _raw(version: Version | None) -> bytes:
+    return version.raw if version else b""
+
+
+async def read_head(redis: Redis, name: str) -> Version:
+    """`Networks.current`, for an asyncio client."""
+    with translated:
+        raw = await redis.get(keys.head(name))
+    if raw is None:
+        raise no_such_network(name)
+    return read_version(raw)
