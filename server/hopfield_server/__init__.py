@@ -1,0 +1,1 @@
+"""The gRPC server: it checks requests, learns, stores, and queues work for the workers."""

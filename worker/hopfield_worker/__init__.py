@@ -1,0 +1,1 @@
+"""The worker: it pulls tasks from the queue, runs them and answers."""

@@ -1,0 +1,78 @@
+"""What a server's RPCs share: its Redis clients, its cache and its threads."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from hopfield import HopfieldError
+from hopfield_server import checks
+from hopfield_server.dispatcher import Dispatcher
+from hopfield_server.settings import Settings
+from hopfield_storage.connection import Redis, connect_async
+from hopfield_storage.jobs import Jobs
+from hopfield_storage.keys import Lane
+from hopfield_storage.networks import Networks, read_head
+from hopfield_storage.producer import Producer
+from hopfield_storage.shelf import Shelf
+from hopfield_storage.versions import Gone, Version, new_id
+
+T = TypeVar("T")
+
+HOLD_SECONDS = 15
+HEAVY_THREADS = 32
+
+
+class Backend:
+    def __init__(self, settings: Settings, redis: Redis) -> None:
+        self.settings = settings
+        self.networks = Networks(redis)
+        self.jobs = Jobs(redis, self.networks)
+        self.shelf = Shelf(self.networks, settings.cache_bytes)
+        self._redis = connect_async(settings.redis_url)
+        self.dispatchers = {
+            lane: Dispatcher(Producer(self._redis, lane, settings.max_queue))
+            for lane in (Lane.QUICK, Lane.BULK)
+        }
+        self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy")
+        self._keepers: set[asyncio.Task[None]] = set()
+
+    @property
+    def workers(self) -> int:
+        return self.dispatchers[Lane.BULK].workers
+
+    async def head(self, name: str) -> Version:
+        return await read_head(self._redis, checks.name(name))
+
+    async def heavy(self, work: Callable[[], T]) -> T:
+        """Runs learning or loading on threads of their own, so that look-ups never queue behind them."""
+        return await asyncio.wrap_future(self._heavy.submit(work))
+
+    @contextlib.asynccontextmanager
+    async def held(self, name: str) -> AsyncIterator[Version]:
+        """The current version, which stays readable for as long as the block runs."""
+        holder = new_id()
+        version = await asyncio.to_thread(self.networks.hold_current, checks.name(name), holder, HOLD_SECONDS)
+        done = asyncio.Event()
+        keeper = asyncio.create_task(self._keep(version, holder, done))
+        self._keepers.add(keeper)
+        keeper.add_done_callback(self._keepers.discard)
+        try:
+            yield version
+        finally:
+            done.set()
+
+    async def _keep(self, version: Version, holder: str, done: asyncio.Event) -> None:
+        while not done.is_set():
+            try:
+                await asyncio.wait_for(done.wait(), HOLD_SECONDS / 3)
+            except TimeoutError:
+                # If the hold is lost, the call that reads the version says so.
+                with contextlib.suppress(HopfieldError, Gone):
+                    await asyncio.to_thread(self.networks.hold, version, holder, HOLD_SECONDS)
+        await asyncio.to_thread(self.networks.release, version, holder)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._keepers)
+        await self._redis.aclose()

@@ -1,0 +1,112 @@
+"""The RPCs that change a network."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from typing import TypedDict
+from weakref import WeakValueDictionary
+
+import structlog
+
+from hopfield import InvalidArgument
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield_server import checks
+from hopfield_server.backend import Backend
+from hopfield_server.edits import Editor
+from hopfield_server.uploads import PatternUpload, gather_weights
+from hopfield_storage.versions import Draft, Gone, Version
+
+Change = (
+    pb.StoreRequest | pb.ForgetRequest | pb.RetrainRequest | pb.SetWeightsRequest | pb.DeleteNetworkRequest
+)
+
+log = structlog.get_logger()
+
+
+class Changed(TypedDict):
+    network: pb.Network | None
+    unstable: list[str]
+
+
+class ChangeRpcs:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        # One server's writers of one network would only race each other.
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def store(self, requests: AsyncIterator[pb.StoreRequest], request_id: str) -> pb.StoreResponse:
+        upload = PatternUpload(await checks.first_of(requests))
+        await upload.complete(requests)
+        changed = await self._change(
+            upload.header, request_id, lambda editor, base: editor.store(base, upload)
+        )
+        return pb.StoreResponse(**changed)
+
+    async def forget(self, request: pb.ForgetRequest, request_id: str) -> pb.ForgetResponse:
+        if not request.labels:
+            raise InvalidArgument("there are no labels to forget: give at least one")
+        changed = await self._change(
+            request, request_id, lambda editor, base: editor.forget(base, request.labels)
+        )
+        return pb.ForgetResponse(**changed)
+
+    async def retrain(self, request: pb.RetrainRequest, request_id: str) -> pb.RetrainResponse:
+        checks.choice(request.rule, pb.Rule)
+        if not request.rule:
+            raise InvalidArgument("there is no rule to retrain with: give one")
+        changed = await self._change(
+            request, request_id, lambda editor, base: editor.retrain(base, request.rule)
+        )
+        return pb.RetrainResponse(**changed)
+
+    async def set_weights(
+        self, requests: AsyncIterator[pb.SetWeightsRequest], request_id: str
+    ) -> pb.SetWeightsResponse:
+        upload = await gather_weights(requests, self._backend.settings.max_weight_bytes)
+        changed = await self._change(
+            upload.header, request_id, lambda editor, base: editor.set_weights(base, upload)
+        )
+        return pb.SetWeightsResponse(network=changed["network"])
+
+    async def delete_network(
+        self, request: pb.DeleteNetworkRequest, request_id: str
+    ) -> pb.DeleteNetworkResponse:
+        await self._change(request, request_id, Editor.delete)
+        return pb.DeleteNetworkResponse()
+
+    async def _change(
+        self,
+        request: Change,
+        request_id: str,
+        edit: Callable[[Editor, Version | None], Draft | Version | None],
+    ) -> Changed:
+        editor = Editor(self._backend, checks.name(request.name))
+        request_id = checks.request_id(request.request_id, request_id)
+
+        def apply() -> Changed:
+            networks = self._backend.networks
+            while True:
+                version = networks.change(
+                    editor.name, request_id, lambda base: edit(editor, base), editor.stop
+                )
+                if version is None:
+                    return {"network": None, "unstable": []}
+                # If another change overtakes the report, the repeat above only fetches the new head.
+                with contextlib.suppress(Gone):
+                    return {"network": version.record.network, "unstable": editor.unstable(version)}
+
+        try:
+            async with self._locks.setdefault(editor.name, asyncio.Lock()):
+                changed = await self._backend.heavy(apply)
+        finally:
+            # After a deadline or a cancellation, this ends the learning.
+            editor.stop.set()
+        network = changed["network"]
+        log.info(
+            "network changed" if network else "network deleted",
+            request_id=request_id,
+            request=request.DESCRIPTOR.name,
+            network=editor.name,
+            version=network and network.version,
+        )
+        return changed

@@ -1,0 +1,128 @@
+"""A server process, from start-up to draining."""
+
+import asyncio
+import os
+import signal
+import ssl
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import structlog
+import uvloop
+from grpc_health.v1 import health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from prometheus_client import start_http_server
+from threadpoolctl import threadpool_limits
+
+from hopfield import InvalidArgument, limits
+from hopfield_core import warm_up_learning
+from hopfield_server import boundary
+from hopfield_server.access import OPEN_SERVICES, TokenCheck
+from hopfield_server.backend import Backend
+from hopfield_server.change_rpcs import ChangeRpcs
+from hopfield_server.health import Health
+from hopfield_server.job_rpcs import JobRpcs
+from hopfield_server.metrics import CallMetrics
+from hopfield_server.read_rpcs import ReadRpcs
+from hopfield_server.recall_rpcs import RecallRpcs
+from hopfield_server.settings import Settings
+from hopfield_storage.connection import Redis, connect
+from hopfield_storage.roster import Roster
+
+DRAIN_SECONDS = 10
+LOOKUP_THREADS = 16
+SERVER_OPTIONS = [
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+    # Otherwise a second server on the port would start, and silently take half the calls.
+    ("grpc.so_reuseport", 0),
+    # Allow the clients' keep-alive pings, and notice a client that has vanished.
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    ("grpc.keepalive_time_ms", 60_000),
+]
+
+log = structlog.get_logger()
+
+
+def serve(settings: Settings) -> None:
+    """Serves until SIGTERM or SIGINT, then lets the calls under way finish."""
+    redis = connect(settings.redis_url)
+    warm_up_learning()
+    # Learning leaves cores to the other calls, and hands them the interpreter promptly.
+    threadpool_limits(max(1, (os.cpu_count() or 1) // 2))
+    sys.setswitchinterval(0.0005)
+    uvloop.run(_serve(settings, redis))
+
+
+async def _serve(settings: Settings, redis: Redis) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS, "lookup"))
+    backend, health, metrics = Backend(settings, redis), Health(redis), CallMetrics(Roster(redis))
+    server = _server(backend, health, metrics)
+    _listen(server, metrics, settings)
+
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stopping.set)
+    # If one of these loops fails, the group ends the process, and its supervisor starts a sound one.
+    async with asyncio.TaskGroup() as group:
+        chores = [group.create_task(each.run()) for each in (health, *backend.dispatchers.values())]
+        await server.start()
+        log.info("listening", address=settings.address, tls=bool(settings.tls_cert))
+        await stopping.wait()
+        log.info("draining")
+        await health.servicer.enter_graceful_shutdown()
+        await server.stop(DRAIN_SECONDS)
+        for chore in chores:
+            chore.cancel()
+    await backend.close()
+
+
+def _server(backend: Backend, health: Health, metrics: CallMetrics) -> grpc.aio.Server:
+    settings = backend.settings
+    guarded = settings.token or settings.read_token
+    rpcs = [ChangeRpcs(backend), ReadRpcs(backend), RecallRpcs(backend), JobRpcs(backend)]
+    server = grpc.aio.server(
+        handlers=[boundary.handlers(rpcs, metrics, health.guard)],
+        interceptors=[TokenCheck(settings.token, settings.read_token)] if guarded else None,
+        options=SERVER_OPTIONS,
+    )
+    health_pb2_grpc.add_HealthServicer_to_server(health.servicer, server)
+    reflection.enable_server_reflection([boundary.SERVICE, *OPEN_SERVICES, reflection.SERVICE_NAME], server)
+    return server
+
+
+def _listen(server: grpc.aio.Server, metrics: CallMetrics, settings: Settings) -> None:
+    credentials = _credentials(settings)
+    try:
+        if credentials:
+            server.add_secure_port(settings.address, credentials)
+        else:
+            server.add_insecure_port(settings.address)
+    except RuntimeError:
+        raise InvalidArgument(
+            f"cannot listen on {settings.address}: stop what uses that port, or choose another with --port"
+        ) from None
+    if settings.metrics_port:
+        try:
+            start_http_server(settings.metrics_port, settings.host, metrics.registry)
+        except OSError as error:
+            raise InvalidArgument(
+                f"cannot serve metrics on port {settings.metrics_port} ({error.strerror}): choose another"
+            ) from None
+
+
+def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
+    if not (settings.tls_cert and settings.tls_key):
+        return None
+    try:
+        # gRPC would report a bad certificate as a port that it cannot bind.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
+            settings.tls_cert, settings.tls_key, password=""
+        )
+    except OSError as error:
+        raise InvalidArgument(
+            f"cannot load {settings.tls_cert} with {settings.tls_key} ({error.strerror}): "
+            "give a PEM certificate and its unencrypted key"
+        ) from None
+    return grpc.ssl_server_credentials([(settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())])

@@ -1,0 +1,148 @@
+"""Runs one task on the core, and writes its response."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hopfield import Outcome, Rule, Update
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield_core import Options, Runs, Stop, bits_from_bytes, bits_to_bytes, evaluate
+from hopfield_storage import defaults
+from hopfield_storage.shelf import Loaded, Shelf
+from hopfield_storage.v1 import records_pb2 as records
+from hopfield_storage.versions import read_version
+from hopfield_worker.plain import plain_results
+
+DEFAULT_OPTIONS = Options()
+OUTCOME_NUMBERS = [(outcome.value, Outcome.number(outcome)) for outcome in Outcome]
+
+
+class Performer:
+    def __init__(self, shelf: Shelf, tally: Counter[str]) -> None:
+        self._shelf = shelf
+        self._tally = tally
+
+    def perform(self, task: records.Task, stop: Stop) -> bytes:
+        """The serialised response to the task's request."""
+        version = read_version(task.version)
+        loaded = self._shelf.find(version)
+        self._tally["cache_hits" if loaded else "cache_misses"] += 1
+        loaded = loaded or self._shelf.load(version)
+        self._tally["tasks"] += 1
+        match task.WhichOneof("work"):
+            case "recall":
+                return self._recall(loaded, task.recall, stop, plain=task.plain).SerializeToString()
+            case "energy":
+                return _energy(loaded, task.energy, stop).SerializeToString()
+            case _:
+                return _evaluate(loaded, task.evaluate, stop).SerializeToString()
+
+    def _recall(
+        self, loaded: Loaded, request: pb.RecallRequest, stop: Stop, *, plain: bool
+    ) -> pb.RecallResponse:
+        version = loaded.version
+        width = version.output_width if request.options.reverse else version.width
+        runs = loaded.memory.recall(
+            bits_from_bytes(request.probes.packed, width), _options(request, width), stop
+        )
+        outcomes = runs.outcomes.tobytes()
+        for outcome, number in OUTCOME_NUMBERS:
+            self._tally[outcome] += outcomes.count(number)
+
+        response = pb.RecallResponse()
+        _write_columns(response.columns.add(), loaded, request, runs, width)
+        return pb.RecallResponse(results=plain_results(response.columns)) if plain else response
+
+
+def _options(request: pb.RecallRequest, width: int) -> Options:
+    """The core's options have the contract's names, and the defaults for what is left out."""
+    given: dict[str, Any] = {field.name: value for field, value in request.options.ListFields()}
+    if request.HasField("known"):
+        given["known"] = bits_from_bytes(request.known.packed, width)
+    if not given:
+        return DEFAULT_OPTIONS
+    if "update" in given:
+        given["update"] = Update.of(given["update"]).value
+    if "external_input" in given:
+        given["external_input"] = _vector(given["external_input"])
+    return Options(**given)
+
+
+def _vector(values: Sequence[float]) -> NDArray[np.float64] | None:
+    return np.array(values, np.float64) if values else None
+
+
+def _write_columns(
+    columns: pb.Columns, loaded: Loaded, request: pb.RecallRequest, runs: Runs, width: int
+) -> None:
+    probes, version = request.probes, loaded.version
+    columns.states.CopyFrom(probes)
+    columns.states.packed = bits_to_bytes(runs.states, width)
+    columns.outcomes = runs.outcomes.tobytes()
+    columns.iterations = runs.iterations.tobytes()
+    columns.energies = runs.energies.tobytes()
+    columns.periods = runs.periods.tobytes()
+    columns.matches = runs.matches.tobytes()
+    columns.indices = runs.indices.tobytes()
+    columns.nearest = runs.nearest.tobytes()
+    columns.distances = runs.distances.tobytes()
+    columns.ambiguous = runs.ambiguous.tobytes()
+    columns.above_noise = runs.above_noise.tobytes()
+    labels, label = columns.labels, loaded.table.label
+    for index in _named(runs, len(loaded.table)):
+        labels[index] = label(index)
+
+    if len(runs.cycles):
+        columns.cycles = bits_to_bytes(runs.cycles, width)
+    if runs.outputs is not None:
+        network = version.record.network
+        columns.outputs.count = probes.count
+        columns.outputs.spelling = probes.spelling
+        columns.outputs.shape.extend(network.shape if request.options.reverse else network.output_shape)
+        columns.outputs.packed = bits_to_bytes(runs.outputs, version.width + version.output_width - width)
+    if runs.activations is not None:
+        columns.activations = runs.activations.tobytes()
+    if runs.trace_states is not None and runs.trace_energies is not None:
+        columns.trace_states = bits_to_bytes(runs.trace_states, width)
+        columns.trace_energies = runs.trace_energies.tobytes()
+
+
+def _named(runs: Runs, pattern_count: int) -> Sequence[int] | set[int]:
+    """The patterns whose labels a response needs: all of them, if sending those is less work than looking."""
+    if pattern_count <= runs.nearest.size // 8:
+        return range(pattern_count)
+    return {*runs.indices.tolist(), *runs.nearest.ravel().tolist()} - {-1}
+
+
+def _energy(loaded: Loaded, request: pb.EnergyRequest, stop: Stop) -> pb.EnergyResponse:
+    version = loaded.version
+    states = bits_from_bytes(request.states.packed, version.width)
+    outputs = (
+        bits_from_bytes(request.outputs.packed, version.output_width) if request.HasField("outputs") else None
+    )
+    energies = loaded.memory.energy(states, outputs, _vector(request.external_input), stop)
+    return pb.EnergyResponse(energies=energies.tolist())
+
+
+def _evaluate(loaded: Loaded, request: pb.EvaluateRequest, stop: Stop) -> pb.EvaluateResponse:
+    noise = list(request.noise or defaults.NOISE)
+    probes = request.probes or defaults.EVALUATION_PROBES
+    found = evaluate(loaded.memory, noise=noise, probes=probes, seed=request.seed, stop=stop)
+
+    def couple(first: int, second: int, distance: int = 0) -> pb.EvaluateResponse.Couple:
+        label = loaded.table.label
+        return pb.EvaluateResponse.Couple(first=label(first), second=label(second), distance=distance)
+
+    return pb.EvaluateResponse(
+        network=loaded.version.record.network,
+        levels=[
+            pb.EvaluateResponse.Level(noise=level, recall=recall, optimum=optimum)
+            for level, recall, optimum in zip(noise, found.recall, found.optimum, strict=True)
+        ],
+        near_duplicates=[couple(*each) for each in found.near_duplicates],
+        conflicts=[couple(*each) for each in found.conflicts],
+        suggestion=Rule.number(found.suggestion),
+    )

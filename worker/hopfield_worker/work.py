@@ -1,0 +1,126 @@
+"""A worker process: a thread for each lane, and a main thread that keeps their leases and its heartbeat."""
+
+import contextlib
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import structlog
+from threadpoolctl import threadpool_limits
+
+from hopfield import HopfieldError
+from hopfield_core import warm_up
+from hopfield_storage.connection import Redis, connect
+from hopfield_storage.consumer import Consumer
+from hopfield_storage.jobs import Jobs
+from hopfield_storage.keys import Lane
+from hopfield_storage.networks import Networks
+from hopfield_storage.roster import Roster
+from hopfield_storage.shelf import Shelf
+from hopfield_storage.versions import new_id
+from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop
+
+QUICK_TASKS_PER_TRIP = 64
+# Renewing a lease is also how a worker learns that its task was cancelled.
+RENEW_SECONDS = 0.1
+BEAT_SECONDS = 0.5
+DRAIN_SECONDS = 10
+
+log = structlog.get_logger()
+
+
+def work(redis_url: str, *, cache_bytes: int, heartbeat_file: Path | None) -> None:
+    """Works until SIGTERM or SIGINT, then finishes the tasks in hand."""
+    redis = connect(redis_url)
+    warm_up()
+    threadpool_limits(1)
+    # The quick lane should not wait long for the interpreter while another lane holds it.
+    sys.setswitchinterval(0.0005)
+    Worker(redis, cache_bytes, heartbeat_file).run()
+
+
+class Worker:
+    def __init__(self, redis: Redis, cache_bytes: int, heartbeat_file: Path | None) -> None:
+        self._id = f"{socket.gethostname()}-{os.getpid()}-{new_id()[:6]}"
+        self._heartbeat_file = heartbeat_file
+        self._roster = Roster(redis)
+        self._draining = draining = threading.Event()
+        networks = Networks(redis)
+        shelf = Shelf(networks, cache_bytes)
+        self._loops: list[LaneLoop] = [
+            CallLoop(Consumer(redis, Lane.QUICK, self._id), shelf, draining, QUICK_TASKS_PER_TRIP),
+            CallLoop(Consumer(redis, Lane.BULK, self._id), shelf, draining, 1),
+            JobLoop(Consumer(redis, Lane.JOBS, self._id), shelf, draining, Jobs(redis, networks)),
+        ]
+        self._reported: Counter[str] = Counter()
+        self._next_beat = 0.0
+        self._in_touch = True
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self._draining.set())
+        threads = [threading.Thread(target=loop.run, daemon=True) for loop in self._loops]
+        for thread in threads:
+            thread.start()
+        self._keep_up()
+        log.info("ready", worker=self._id)
+
+        while all(thread.is_alive() for thread in threads) and not self._draining.is_set():
+            time.sleep(RENEW_SECONDS)
+            self._keep_up()
+        asked = self._draining.is_set()
+        self._drain(threads)
+        if not asked:
+            raise HopfieldError("a lane stopped on a fault, whose traceback is above: start the worker again")
+
+    def _drain(self, threads: list[threading.Thread]) -> None:
+        log.info("draining", worker=self._id)
+        self._draining.set()
+        deadline = time.monotonic() + DRAIN_SECONDS
+        for thread in threads:
+            while thread.is_alive() and time.monotonic() < deadline:
+                thread.join(RENEW_SECONDS)
+                self._keep_up()
+        with contextlib.suppress(HopfieldError):
+            for loop in self._loops:
+                if leases := loop.leases:
+                    for lease in leases:
+                        lease.stop.set()
+                    loop.consumer.hand_back([lease.delivery for lease in leases])
+            self._beat(last=True)
+
+    def _keep_up(self) -> None:
+        try:
+            for loop in self._loops:
+                self._renew(loop)
+            if time.monotonic() >= self._next_beat:
+                self._beat()
+        except HopfieldError as error:
+            if self._in_touch:
+                log.error("lost touch with Redis", worker=self._id, reason=str(error))
+            self._in_touch = False
+
+    def _renew(self, loop: LaneLoop) -> None:
+        leases = loop.leases
+        if leases and time.monotonic() - leases[0].since >= RENEW_SECONDS:
+            lost = loop.consumer.renew([lease.delivery for lease in leases])
+            for lease in leases:
+                if lease.delivery.entry in lost:
+                    lease.stop.set()
+
+    def _beat(self, *, last: bool = False) -> None:
+        # Each lane adds to its own tally; dict.copy reads one in a single step.
+        counted = sum((Counter(dict.copy(loop.tally)) for loop in self._loops), Counter[str]())
+        self._roster.beat(self._id, counted - self._reported, last=last)
+        self._reported = counted
+        self._next_beat = time.monotonic() + BEAT_SECONDS
+        if self._heartbeat_file:
+            self._heartbeat_file.touch()
+        if not self._in_touch:
+            log.info("in touch with Redis again", worker=self._id)
+        self._in_touch = True
