@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint bench theory chaos soak stubs
+
+demo: .venv/has-server
+	@$(BIN)/hopfield demo
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+
+# The peers get OpenBLAS's native kernel, whatever this machine has pinned.
+bench: .venv/has-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks
+
+theory: .venv/has-bench
+	$(BIN)/python -m benchmarks.theory
+
+chaos: .venv/has-dev
+	$(BIN)/python -m tests.faults.chaos
+
+soak: .venv/has-dev
+	$(BIN)/python -m tests.faults.soak
+
+stubs:
+	PYTHON=$(PYTHON) proto/generate
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,163 @@
+"""The commands that run the service: up, server and worker."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hopfield.limits import MIB
+from hopfield_app.extras import needs
+
+MOST_DEFAULT_WORKERS = 8
+
+
+class LogLevel(StrEnum):
+    INFO = auto()
+    WARNING = auto()
+    ERROR = auto()
+
+
+def _setting(name: str, meaning: str, **checks: Any) -> Any:
+    return typer.Option(
+        f"--{name}", envvar=f"HOPFIELD_{name.upper().replace('-', '_')}", help=meaning, **checks
+    )
+
+
+Host = Annotated[str, _setting("host", "Address to listen on. Beyond loopback it needs a token.")]
+Port = Annotated[int, _setting("port", "Port to listen on.", min=1, max=65535)]
+RedisUrl = Annotated[
+    str, _setting("redis-url", "redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.")
+]
+CacheMib = Annotated[int, _setting("cache-mib", "Memory for loaded networks.", min=1)]
+Level = Annotated[LogLevel, _setting("log-level", "Least severe level to log.")]
+
+
+def up(
+    context: typer.Context,
+    port: Port = 50051,
+    host: Host = "127.0.0.1",
+    data_dir: Annotated[
+        Path | None, _setting("data-dir", "Where networks are kept.", show_default="the user's data folder")
+    ] = None,
+    workers: Annotated[
+        int | None, _setting("workers", "How many workers.", min=1, show_default="one a core")
+    ] = None,
+) -> None:
+    """Run Redis, a server and workers until Ctrl-C. Other options go to `hopfield server`.
+
+    Example: hopfield up --workers 2 --data-dir ./memories
+    """
+    with needs("server"):
+        import platformdirs
+
+        from hopfield_app.stack.stack import running
+
+    data_dir = data_dir or platformdirs.user_data_path("hopfield")
+    workers = workers or min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under nohup, SIGHUP stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    print("Starting. The first start compiles the kernels, which takes about a minute.", file=sys.stderr)
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        running(
+            host=host,
+            port=port,
+            data_dir=data_dir,
+            workers=workers,
+            env={"HOPFIELD_LOG_LEVEL": LogLevel.WARNING, **os.environ},
+            server_options=context.args,
+            capture=False,
+        ),
+    ):
+        print(f"Ready on {host}:{port}. Workers: {workers}. Data: {data_dir}. Ctrl-C stops it.", flush=True)
+        threading.Event().wait()
+
+
+def server(
+    host: Host = "127.0.0.1",
+    port: Port = 50051,
+    redis_url: RedisUrl = "redis://localhost:6379",
+    token: Annotated[str | None, _setting("token", "Bearer token that may read and write.")] = None,
+    read_token: Annotated[
+        str | None, _setting("read-token", "Bearer token that may change no network.")
+    ] = None,
+    allow_anonymous: Annotated[
+        bool, _setting("allow-anonymous", "Listen beyond loopback with no token.")
+    ] = False,
+    tls_cert: Annotated[Path | None, _setting("tls-cert", "PEM certificate chain to serve TLS with.")] = None,
+    tls_key: Annotated[Path | None, _setting("tls-key", "The certificate's PEM key.")] = None,
+    metrics_port: Annotated[
+        int | None, _setting("metrics-port", "Port for Prometheus.", min=1, max=65535)
+    ] = None,
+    max_weight_mib: Annotated[int, _setting("max-weight-mib", "Largest weights of a network.", min=1)] = 2048,
+    max_queue: Annotated[int, _setting("max-queue", "Most tasks in a lane of the queue.", min=1)] = 100_000,
+    result_seconds: Annotated[
+        int, _setting("result-seconds", "How long a job's results are kept.", min=1)
+    ] = 3600,
+    cache_mib: CacheMib = 1024,
+    log_level: Level = LogLevel.INFO,
+) -> None:
+    """Run a gRPC server on an existing Redis.
+
+    Example: HOPFIELD_TOKEN=... hopfield server --host 0.0.0.0 --redis-url redis://redis:6379
+    """
+    with needs("server"):
+        from hopfield_app.logs import log_as_json
+        from hopfield_server.serve import serve
+        from hopfield_server.settings import Settings
+
+    log_as_json(log_level)
+    serve(
+        Settings(
+            redis_url=redis_url,
+            host=host,
+            port=port,
+            metrics_port=metrics_port,
+            token=token,
+            read_token=read_token,
+            allow_anonymous=allow_anonymous,
+            tls_cert=tls_cert,
+            tls_key=tls_key,
+            max_weight_bytes=max_weight_mib * MIB,
+            max_queue=max_queue,
+            cache_bytes=cache_mib * MIB,
+            result_seconds=result_seconds,
+        )
+    )
+
+
+def worker(
+    redis_url: RedisUrl = "redis://localhost:6379",
+    cache_mib: CacheMib = 1024,
+    heartbeat_file: Annotated[
+        Path | None,
+        _setting("heartbeat-file", "File to touch twice a second while ready, for health checks."),
+    ] = None,
+    log_level: Level = LogLevel.INFO,
+) -> None:
+    """Run a worker on the server's Redis. Start one for each core.
+
+    Example: hopfield worker --redis-url redis://redis:6379
+    """
+    with needs("server"):
+        from hopfield_app.logs import log_as_json
+        from hopfield_worker.work import work
+
+    log_as_json(log_level)
+    work(redis_url, cache_bytes=cache_mib * MIB, heartbeat_file=heartbeat_file)
+
+
+def register(app: typer.Typer) -> None:
+    panel = "Run the service"
+    passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(rich_help_panel=panel, context_settings=passing_on)(up)
+    app.command(rich_help_panel=panel)(server)
+    app.command(rich_help_panel=panel)(worker)

@@ -1,0 +1,1 @@
+"""Runs Redis, a server and workers as child processes."""

@@ -1,0 +1,127 @@
+"""Child processes that cannot outlive their parent."""
+
+import contextlib
+import shutil
+import socket
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+STOP_SECONDS = 15
+# Its input is a pipe from the parent, which closes even if the parent is killed outright.
+GUARD = 'read _; rm -rf "$0"; kill -s KILL 0'
+
+
+class Child:
+    """A command that can be started, stopped and started again."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        group: int,
+        env: Mapping[str, str] | None,
+        log: Path | None,
+        keep: Sequence[int],
+    ) -> None:
+        self._command = command
+        self._group = group
+        self._env = env
+        self._keep = keep
+        self.log = log
+        self.start()
+
+    def start(self) -> None:
+        with self.log.open("ab") if self.log else contextlib.nullcontext() as output:
+            self.process = subprocess.Popen(
+                self._command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=self._env,
+                pass_fds=self._keep,
+                process_group=self._group,
+            )
+
+    @property
+    def running(self) -> bool:
+        return self.process.poll() is None
+
+    def last_words(self) -> str:
+        lines = self.log.read_text(errors="replace").splitlines() if self.log else []
+        return lines[-1] if lines else "its own message is above"
+
+
+def stop(children: Sequence[Child]) -> None:
+    """Asks the children to drain, and kills any that do not."""
+    for child in children:
+        child.process.terminate()
+    for child in children:
+        try:
+            child.process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.process.kill()
+            child.process.wait()
+
+
+class Family:
+    """A process group with a private folder. Both go when the family is closed or its parent dies.
+
+    The group is not the terminal's, so Ctrl-C reaches the parent alone, which stops the rest in order.
+    """
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="hopfield-"))
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", GUARD, self.folder], stdin=subprocess.PIPE, process_group=0
+        )
+        self._children: list[Child] = []
+
+    def spawn(
+        self,
+        command: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        capture: bool = True,
+        keep: Sequence[int] = (),
+    ) -> Child:
+        """Starts a child that inherits the descriptors in `keep`. `capture` sends its output to a file."""
+        log = self.folder / f"{len(self._children)}.log" if capture else None
+        self._children.append(Child(command, self._guard.pid, env, log, keep))
+        return self._children[-1]
+
+    def close(self) -> None:
+        for child in self._children:
+            child.process.kill()
+            child.process.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self._guard.kill()
+        self._guard.communicate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def free_port(host: str = "127.0.0.1", port: int = 0) -> int:
+    """`port`, or any free one for 0. Raises OSError if it is taken."""
+    with socket.create_server(
+        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    ) as probe:
+        return int(probe.getsockname()[1])
+
+
+def accepts(address: Path | tuple[str, int]) -> bool:
+    """Whether something listens on a Unix socket or a TCP port."""
+    try:
+        if isinstance(address, Path):
+            with socket.socket(socket.AF_UNIX) as probe:
+                probe.connect(str(address))
+        else:
+            socket.create_connection(address, timeout=1).close()
+    except OSError:
+        return False
+    return True

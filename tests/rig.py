@@ -1,0 +1,169 @@
+"""Real Redis servers, Hopfield servers and workers on loopback, which tests may kill and pause."""
+
+import contextlib
+import json
+import signal
+import time
+import urllib.request
+
+import redis
+from prometheus_client.parser import text_string_to_metric_families
+
+import hopfield
+from hopfield_app.stack.local import plain_environment
+from hopfield_app.stack.processes import Family, accepts, free_port
+from hopfield_app.stack.redis_server import DURABLE, redis_server
+from hopfield_app.stack.stack import HOPFIELD, wait_until
+from hopfield_storage.connection import connect
+
+
+def eventually(check, seconds=20):
+    """Polls until `check` gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < deadline, f"not true within {seconds} s"
+        time.sleep(0.02)
+    return found
+
+
+def kill(child):
+    child.process.kill()
+    child.process.wait()
+
+
+@contextlib.contextmanager
+def paused(child):
+    child.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        child.process.send_signal(signal.SIGCONT)
+
+
+def events(child):
+    """The JSON objects in a child's log."""
+    return [json.loads(line) for line in child.log.read_text().splitlines() if line.startswith("{")]
+
+
+def metrics(server):
+    """Samples by name, as in `name{label=value}`."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://127.0.0.1:{server.metrics_port}/metrics") as page:
+        families = text_string_to_metric_families(page.read().decode())
+    return {
+        sample.name + "".join(f"{{{key}={value}}}" for key, value in sorted(sample.labels.items())): sample.value
+        for family in families
+        for sample in family.samples
+    }
+
+
+class Rig(Family):
+    """Set up Redis first, with `single`, `cluster` or `sentinel`; then `start` the service."""
+
+    def __init__(self):
+        super().__init__()
+        self.nodes, self.servers, self.workers = [], [], []
+        self._clients = contextlib.ExitStack()
+
+    def node(self, *options, config=None):
+        port = free_port()
+        folder = self.folder / f"redis-{port}"
+        folder.mkdir()
+        settings = ["--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)]
+        if config:
+            (folder / "sentinel.conf").write_text(config)
+            child = self.spawn([redis_server(), str(folder / "sentinel.conf"), "--sentinel", *settings])
+        else:
+            child = self.spawn([redis_server(), *settings, *DURABLE, *options])
+            self.nodes.append(child)
+        wait_until(lambda: accepts(("127.0.0.1", port)), [child])
+        child.port, child.folder = port, folder
+        child.redis = self._clients.enter_context(redis.Redis("127.0.0.1", port, protocol=2))
+        return child
+
+    def single(self, *options):
+        self.url = f"redis://127.0.0.1:{self.node(*options).port}"
+        return self
+
+    def cluster(self):
+        buses = [free_port() for _ in range(3)]
+        nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus)) for bus in buses]
+        for index, node in enumerate(nodes):
+            node.redis.execute_command("CLUSTER", "ADDSLOTSRANGE", 16384 * index // 3, 16384 * (index + 1) // 3 - 1)
+            node.redis.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
+        for node in nodes:
+            eventually(lambda node=node: b"state:ok" in node.redis.execute_command("CLUSTER", "INFO"))
+        self.url = "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
+        return self
+
+    def sentinel(self):
+        master = self.node("--repl-diskless-sync-delay", "0")
+        replica = self.node("--replicaof", "127.0.0.1", str(master.port))
+        eventually(lambda: replica.redis.info("replication")["master_link_status"] == "up")
+        config = f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 2000\n"
+        watcher = self.node(config=config)
+        eventually(lambda: [each for each in watcher.redis.sentinel_slaves("main") if each["flags"] == "slave"])
+        self.url = f"redis+sentinel://127.0.0.1:{watcher.port}/main"
+        return self
+
+    def fail_over(self):
+        """Kills Sentinel's master once its replica has caught up, and waits for the replica to lead."""
+        master, replica = self.nodes
+        offset = master.redis.info("replication")["master_repl_offset"]
+        eventually(lambda: replica.redis.info("replication")["master_repl_offset"] >= offset)
+        kill(master)
+        self.nodes.remove(master)
+        eventually(lambda: replica.redis.info("replication")["role"] == "master", 60)
+
+    def start(self, *server_options, servers=1, workers=1, worker_options=()):
+        new = [self.server(*server_options) for _ in range(servers)]
+        new += [self.worker(*worker_options) for _ in range(workers)]
+        self.wait_for(*new)
+        return self
+
+    def run(self, *arguments, **environment):
+        env = plain_environment() | {"HOPFIELD_REDIS_URL": self.url} | environment
+        return self.spawn([*HOPFIELD, *map(str, arguments)], env=env)
+
+    def server(self, *options):
+        port, metrics_port = free_port(), free_port()
+        child = self.run("server", "--port", port, "--metrics-port", metrics_port, *options)
+        child.target, child.metrics_port, child.starts = f"127.0.0.1:{port}", metrics_port, 1
+        self.servers.append(child)
+        return child
+
+    def worker(self, *options):
+        child = self.run("worker", *options)
+        child.starts = 1
+        self.workers.append(child)
+        return child
+
+    def restart(self, child):
+        """Starts a server or worker again, and waits until it is ready."""
+        child.starts += 1
+        child.start()
+        self.wait_for(child)
+
+    def wait_for(self, *children):
+        def ready(child):
+            return sum(each["event"] in ("listening", "ready") for each in events(child)) >= child.starts
+
+        wait_until(lambda: all(map(ready, children)), children)
+
+    @property
+    def target(self):
+        return self.servers[0].target
+
+    def client(self, server=0, **options):
+        return self._clients.enter_context(hopfield.Client(self.servers[server].target, **options))
+
+    def storage(self):
+        """A Redis client like the service's own."""
+        return self._clients.enter_context(connect(self.url))
+
+    def keys(self, pattern="*"):
+        return sorted(key.decode() for node in self.nodes for key in node.redis.scan_iter(pattern))
+
+    def close(self):
+        self._clients.close()
+        super().close()
