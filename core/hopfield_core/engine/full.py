@@ -1,0 +1,86 @@
+"""Weights held as a full matrix.
+
+The weights are rounded in their last bits so that every sum of them is exact. Fields can then follow the
+state flip by flip, even from one probe to the next, and still depend on nothing but the present state.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..bits import Floats, Indices, blocks, word_count
+from .jit import aligned_zeros, compiled_methods, kernel
+from .lanes import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
+from .layer import Layer
+from .nearest import Flag
+
+
+@kernel
+def _add_row(fields: Floats, outgoing: Floats, neuron: int, factor: float) -> None:
+    for start in range(0, len(fields), LANES):
+        store(fields, start, load(fields, start) + load(outgoing, neuron * len(fields) + start) * factor)
+
+
+@compiled_methods
+class Full(NamedTuple):
+    outgoing: Floats  # Wᵀ: a row for each source neuron
+    held: Floats  # the source state s
+    inflows: Floats  # W s
+
+    def expect(self, layer: Layer, ranking: Indices) -> None:
+        pass
+
+    def read(self, source: Layer) -> None:
+        for start in range(0, source.width, LANES):
+            values = source.group_values(start // LANES)
+            changed = ~(values == load(self.held, start)) & first_lanes(source.width - start)
+            while changed:
+                neuron = start + lowest_bit(changed)
+                self.shift(source, neuron, source.value(neuron) - self.held[neuron])
+                changed &= changed - 1
+
+    def read_values(self, values: Floats) -> None:
+        for neuron in range(len(self.inflows)):
+            self.inflows[neuron] = 0.0
+        for neuron in range(len(values)):
+            _add_row(self.inflows, self.outgoing, neuron, values[neuron])
+
+    def shift(self, source: Layer, neuron: int, change: float) -> None:
+        self.held[neuron] += change
+        _add_row(self.inflows, self.outgoing, neuron, change)
+
+    def mark_signs(self, target: Layer, stop: Flag) -> bool:
+        for group in range(len(self.inflows) // LANES):
+            fields = load(self.inflows, group * LANES) + load(target.bias, group * LANES)
+            store_flags(target.rising, group, fields > target.grid)
+            store_flags(target.falling, group, fields < -target.grid)
+        return False
+
+    def inflow(self, neuron: int, value: float) -> float:
+        return self.inflows[neuron]  # type: ignore[no-any-return]
+
+    def decisive_field(self, target: Layer, neuron: int) -> float:
+        return self.inflows[neuron] + target.bias[neuron]  # type: ignore[no-any-return]
+
+    def coupling_energy(self, target: Layer) -> float:
+        terms = spread(0.0)
+        for group in range(len(self.inflows) // LANES):
+            terms = terms - load(self.inflows, group * LANES) * target.group_values(group)
+        return 0.5 * total(terms)  # type: ignore[no-any-return]
+
+
+def summable(matrix: Floats) -> Floats:
+    """Round each row to 51 bits of its absolute sum, so that its products with ±1, ±2 and ±½ add exactly."""
+    exponents = np.frexp(np.abs(matrix).sum(axis=1, keepdims=True))[1]
+    unit = np.ldexp(1.0, np.maximum(exponents - 51, -1072))
+    return np.rint(matrix / unit) * unit  # type: ignore[no-any-return]
+
+
+def prepare_full(matrix: Floats) -> Callable[[], Full]:
+    """Lay the matrix out once; each call of the result adds scratch arrays for one thread."""
+    targets, sources = (64 * word_count(width) for width in matrix.shape)
+    outgoing = aligned_zeros(np.float64, matrix.shape[1], targets)
+    for rows in blocks(*matrix.shape):
+        outgoing[:, rows] = summable(matrix[rows]).T
+    return lambda: Full(outgoing, aligned_zeros(np.float64, sources), aligned_zeros(np.float64, targets))

@@ -1,0 +1,210 @@
+"""One iteration, and the energy, of each kind of network."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..bits import Bits, Floats, Indices
+from .elementary import log, tanh
+from .forms import Form, LinearForm
+from .jit import compiled_methods, entry, inline, kernel
+from .lanes import is_raised, lowest_bit
+from .layer import Layer
+from .nearest import Flag
+from .orders import STRONGEST, SYNC, Orders
+from .words import bit, copy_row, set_bit
+
+
+class Plan(NamedTuple):
+    """How to run, the same for every probe of a batch."""
+
+    update: int
+    max_iterations: int
+    tolerance: float
+    gain: float
+    seed: np.uint64
+    clamp: bool  # whether there is a mask, whose known neurons may not change
+    may_cycle: bool
+    stop: Flag
+
+
+class Network(Protocol):
+    @property
+    def layer(self) -> Layer:
+        """The neurons that take the probe."""
+
+    @property
+    def hidden(self) -> Bits:
+        """The rest of the state, if there is more, as raw words."""
+
+    def begin(self, ranking: Indices) -> None:
+        """Get ready to run from the probe that the layer now holds."""
+
+    def advance(self, plan: Plan, iteration: int) -> float:
+        """Run one iteration, and return the amount of change that `tolerance` is compared with."""
+
+    def energy(self, plan: Plan) -> float: ...
+
+
+@compiled_methods
+class Discrete(NamedTuple):
+    """Two-valued neurons that feed each other."""
+
+    layer: Layer
+    hidden: Bits
+    weights: Form
+    orders: Orders
+
+    def begin(self, ranking: Indices) -> None:
+        self.weights.expect(self.layer, ranking)
+
+    def advance(self, plan: Plan, iteration: int) -> float:
+        self.weights.read(self.layer)
+        order_is_moot = self.weights.mark_signs(self.layer, plan.stop)
+        if plan.update == SYNC or order_is_moot or not self.layer.has_wishes():
+            return self.layer.grant_wishes()
+        return _sweep(self.layer, self.weights, self.orders, plan, iteration)
+
+    def energy(self, plan: Plan) -> float:
+        self.weights.read(self.layer)
+        return self.weights.coupling_energy(self.layer) + self.layer.bias_energy()
+
+
+@inline
+def _nominate_wishes(layer: Layer, weights: Form, orders: Orders, stop: Flag) -> int:
+    count = 0
+    for word in range(len(layer.on)):
+        wanting = layer.wishes(word)
+        while wanting and not is_raised(stop):
+            neuron = 64 * word + lowest_bit(wanting)
+            field = weights.inflow(neuron, layer.value(neuron)) + layer.bias[neuron]
+            orders.nominate(count, neuron, field, layer.grid)
+            count += 1
+            wanting &= wanting - np.uint64(1)
+    return count
+
+
+@kernel
+def _sweep(layer: Layer, weights: Form, orders: Orders, plan: Plan, iteration: int) -> int:
+    """Update the neurons one at a time, and count those that change."""
+    count = _nominate_wishes(layer, weights, orders, plan.stop) if plan.update == STRONGEST else layer.width
+    order = orders.table[orders.arrange(plan.update, plan.seed, iteration, count)]
+    changed = 0
+    for place in range(count):
+        neuron = np.int64(np.uint32(order[place]))
+        if is_raised(plan.stop):
+            break
+        if not plan.clamp or bit(layer.free, neuron):
+            field = weights.decisive_field(layer, neuron)
+            if layer.opposes(neuron, field):
+                weights.shift(layer, neuron, layer.turn(neuron, field > 0))
+                changed += 1
+    return changed
+
+
+@compiled_methods
+class Pairs(NamedTuple):
+    """Two layers, each feeding only the other."""
+
+    layer: Layer
+    hidden: Bits  # the same array as `other.on`
+    other: Layer
+    outward: Form
+    inward: Form
+
+    def begin(self, ranking: Indices) -> None:
+        copy_row(self.other.everyone, self.other.free)
+
+    def advance(self, plan: Plan, iteration: int) -> float:
+        _feed(self.outward, self.layer, self.other, plan.stop)
+        changed = self.other.grant_wishes()
+        _feed(self.inward, self.other, self.layer, plan.stop)
+        return changed + self.layer.grant_wishes()
+
+    def energy(self, plan: Plan) -> float:
+        return _one_way_energy(self.outward, self.layer, self.other) + _one_way_energy(
+            self.inward, self.other, self.layer
+        )
+
+
+@kernel
+def _feed(weights: Form, source: Layer, target: Layer, stop: Flag) -> None:
+    weights.read(source)
+    weights.mark_signs(target, stop)
+
+
+@kernel
+def _one_way_energy(weights: Form, source: Layer, target: Layer) -> float:
+    weights.read(source)
+    return weights.coupling_energy(target) + target.bias_energy()
+
+
+@entry
+def field_signs(weights: Form, source: Layer, target: Layer, states: Bits, signs: Bits, stop: Flag) -> None:
+    """For each pair of source and target states, the target neurons with a positive and a negative field."""
+    sources, words = len(source.on), len(target.on)
+    copy_row(target.everyone, target.free)
+    for row in range(len(states)):
+        if is_raised(stop):
+            return
+        copy_row(states[row, :sources], source.on)
+        copy_row(states[row, sources:], target.on)
+        _feed(weights, source, target, stop)
+        for word in range(words):
+            signs[0, row, word] = target.rising[word] & target.everyone[word]
+            signs[1, row, word] = target.falling[word] & target.everyone[word]
+
+
+@inline
+def _x_log_x(x: float) -> float:
+    return x * log(max(x, 1e-300))
+
+
+@compiled_methods
+class Graded(NamedTuple):
+    """Real-valued neurons. The layer holds their signs."""
+
+    layer: Layer
+    hidden: Bits  # the same memory as `activations`
+    activations: Floats
+    weights: LinearForm
+    orders: Orders
+
+    def begin(self, ranking: Indices) -> None:
+        for neuron in range(self.layer.width):
+            self.activations[neuron] = self.layer.value(neuron)
+        self.layer.drop_undecided()
+
+    def graded_field(self, neuron: int) -> float:
+        return self.weights.inflow(neuron, self.activations[neuron]) + self.layer.bias[neuron]  # type: ignore[no-any-return]
+
+    def advance(self, plan: Plan, iteration: int) -> float:
+        layer = self.layer
+        self.weights.read_values(self.activations)
+        if plan.update == STRONGEST:
+            for neuron in range(layer.width):
+                self.orders.nominate(neuron, neuron, self.graded_field(neuron), layer.grid)
+        largest = 0.0
+        for neuron in self.orders.table[self.orders.arrange(plan.update, plan.seed, iteration, layer.width)]:
+            if bit(layer.free, neuron) and not is_raised(plan.stop):
+                # On binary neurons this is ½ + ½ tanh(g h / 2), the logistic function.
+                value = layer.middle + layer.swing * tanh(layer.swing * plan.gain * self.graded_field(neuron))
+                move = value - self.activations[neuron]
+                self.activations[neuron] = value
+                set_bit(layer.on, neuron, value > layer.middle)
+                if plan.update != SYNC and move != 0:
+                    self.weights.shift(layer, neuron, move)
+                largest = max(largest, abs(move))
+        return largest
+
+    def energy(self, plan: Plan) -> float:
+        """Hopfield's (1984): the usual terms, and for each neuron ∫₀ˢ of the inverse response."""
+        layer = self.layer
+        self.weights.read_values(self.activations)
+        energy = 0.0
+        for neuron in range(layer.width):
+            value = self.activations[neuron]
+            integral = _x_log_x(value - (layer.middle - layer.swing)) + _x_log_x(1.0 - value)
+            energy += integral / (2.0 * layer.swing * plan.gain)
+            energy -= value * (0.5 * self.weights.inflow(neuron, value) + layer.bias[neuron])
+        return energy

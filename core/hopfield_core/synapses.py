@@ -1,0 +1,121 @@
+"""A weight matrix from one layer to another or to itself, in full or as factors."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .bits import Bits, Floats, blocks, spins, word_count
+from .engine.factored import prepare_factored
+from .engine.forms import LinearForm
+from .engine.full import prepare_full
+from .engine.layer import Neurons, make_layer
+from .engine.networks import field_signs
+from .patterns import Patterns
+from .stop import Stop
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_PARTS = ("matrix", "core", "diagonal")
+
+
+@dataclass(frozen=True)
+class Synapses:
+    """W is `matrix` if there is one, and otherwise Yᵀ core X - diag(diagonal).
+
+    X and Y hold the source and target patterns as rows of ±1. Left out, `core` is the identity and `diagonal`
+    zero. `bound` limits |Σ_j W_ij s_j| and sets the size of a tie; it is 0 for integers, which are exact.
+    """
+
+    source: Patterns
+    target: Patterns
+    bound: float
+    matrix: Floats | None = None
+    core: Floats | None = None
+    diagonal: Floats | None = None
+
+    @classmethod
+    def of_matrix(cls, patterns: Patterns, matrix: Floats) -> "Synapses":
+        bound, whole = 0.0, True
+        for rows in blocks(*matrix.shape):
+            bound = max(bound, float(np.abs(matrix[rows]).sum(axis=1).max()))
+            whole = whole and np.array_equal(matrix[rows], np.rint(matrix[rows]))
+        return cls(patterns, patterns, 0.0 if whole and bound < 2**51 else bound, matrix)
+
+    @classmethod
+    def from_arrays(cls, source: Patterns, target: Patterns, arrays: Arrays, prefix: str = "") -> "Synapses":
+        parts = (arrays.get(prefix + part) for part in _PARTS)
+        return cls(source, target, float(arrays[prefix + "bound"][0]), *parts)
+
+    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        parts = {part: getattr(self, part) for part in _PARTS} | {"bound": [self.bound]}
+        return {
+            prefix + name: np.ascontiguousarray(part, "<f8")
+            for name, part in parts.items()
+            if part is not None
+        }
+
+    def times(self, state: Floats) -> Floats:
+        """W s"""
+        if self.matrix is not None:
+            return self.matrix @ state
+        count = len(self.source)
+        overlaps = np.zeros(count)
+        for neurons in blocks(self.source.width, count):
+            overlaps += spins(self.source.rows, neurons) @ state[neurons]
+        coefficients = overlaps if self.core is None else self.core @ overlaps
+        parts = [coefficients @ spins(self.target.rows, part) for part in blocks(self.target.width, count)]
+        return np.concatenate(parts) - (0.0 if self.diagonal is None else self.diagonal * state)
+
+    def expand(self) -> Floats:
+        """W in full."""
+        if self.matrix is not None:
+            return self.matrix
+        targets = spins(self.target.rows, slice(0, self.target.width)).T
+        left = targets if self.core is None else targets @ self.core
+        matrix = np.empty((self.target.width, self.source.width))
+        for neurons in blocks(self.source.width, len(self.source)):
+            np.matmul(left, spins(self.source.rows, neurons), out=matrix[:, neurons])
+        if self.diagonal is not None:
+            mirror_upper_triangle(matrix)
+        return matrix
+
+    def prepare(self, *, shifts: bool) -> Callable[[], LinearForm]:
+        """Lay the weights out for kernels. `shifts` says whether neurons will change one at a time."""
+        if self.matrix is not None:
+            return prepare_full(self.matrix)
+        return prepare_factored(
+            self.source.catalogue,
+            self.target.catalogue,
+            (self.source.width, self.target.width),
+            np.zeros((0, 0)) if self.core is None else self.core,
+            np.zeros(self.target.width) if self.diagonal is None else self.diagonal,
+            shifts,
+        )
+
+    def signs(self, states: Bits, thresholds: Floats, binary: bool, stop: Stop) -> Bits:
+        """Which target neurons get a positive field, and which a negative one, from each row of `states`.
+
+        A row holds the words of a source state, then those of a target state.
+        """
+        neurons = Neurons.BINARY if binary else Neurons.BIPOLAR
+        source = make_layer(np.zeros(self.source.width), 0.0, neurons)
+        target = make_layer(-thresholds, self.bound, neurons)
+        signs = np.empty((2, len(states), word_count(self.target.width)), np.uint64)
+        field_signs(self.prepare(shifts=False)(), source, target, states, signs, stop.flag)
+        stop.check()
+        return signs
+
+    def stored_states(self) -> Bits:
+        return np.hstack([self.source.rows, self.target.rows])
+
+
+def mirror_upper_triangle(matrix: Floats) -> None:
+    """Make a matrix that is symmetric but for rounding exactly so, with a zero diagonal."""
+    for start in range(0, len(matrix), 128):
+        rows = slice(start, start + 128)
+        corner = np.triu(matrix[rows, rows], 1)
+        matrix[rows, rows] = corner + corner.T
+        matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T

@@ -1,0 +1,96 @@
+"""The core on plain ±1 arrays, and its comparison with the reference."""
+
+import numpy as np
+import pytest
+
+import hopfield_core as core
+from hopfield_core.bits import pack, spins
+from tests import reference
+
+OUTCOMES = {1: "stable", 2: "oscillating", 3: "unstable"}
+MATCHES = {1: "stored", 2: "inverse", 3: "spurious"}
+UPDATES = ("sync", "sequential", "random", "strongest")
+ROOM = 2**30
+
+
+def to_bits(rows):
+    return pack(np.atleast_2d(rows) > 0)
+
+
+def to_spins(bits, width):
+    return spins(bits, slice(0, width)).astype(int)
+
+
+def to_patterns(rows):
+    return None if rows is None else core.Patterns(rows.shape[1], to_bits(rows))
+
+
+def random_spins(rng, count, width):
+    return rng.choice([-1, 1], (count, width))
+
+
+def damaged(rng, rows, noise):
+    return np.where(rng.random(rows.shape) < noise, -rows, rows)
+
+
+def distinct(rows):
+    return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+
+
+def learn(rule, patterns, outputs=None, *, binary=False, thresholds=None, max_bytes=ROOM):
+    """What the core learns, and the memory opened from it."""
+    patterns, outputs = to_patterns(patterns), to_patterns(outputs)
+    learnt = core.learn(
+        rule, patterns, outputs, binary=binary, thresholds=thresholds, max_bytes=max_bytes, stop=core.Stop()
+    )
+    return learnt, core.open_memory(learnt.rule, patterns, outputs, binary=binary, arrays=learnt.arrays)
+
+
+def adopt(matrix, thresholds=None, *, binary=False):
+    arrays = core.adopt(np.array(matrix, float), thresholds).arrays
+    return core.open_memory("given", core.Patterns(len(matrix)), None, binary=binary, arrays=arrays)
+
+
+def recall(memory, probes, known=None, **options):
+    known = None if known is None else to_bits(known)
+    return memory.recall(to_bits(probes), core.Options(known=known, **options), core.Stop())
+
+
+def close(expected):
+    return pytest.approx(expected, rel=1e-8, abs=1e-7)
+
+
+def assert_recalls_like(memory, oracle, probes, known=None, **options):
+    """Every column that describes a run equals the reference's, with and without a trace."""
+    width = probes.shape[1]
+    masks = [None] * len(probes) if known is None else np.broadcast_to(known, probes.shape)
+    expected = [
+        oracle.recall(probe, known=mask, **options) for probe, mask in zip(probes, masks, strict=True)
+    ]
+
+    def column(name):
+        return [getattr(run, name) for run in expected]
+
+    def joined(name):
+        return np.array([item for items in column(name) for item in items])
+
+    for trace in (False, True):
+        runs = recall(memory, probes, known, trace=trace, **options)
+        np.testing.assert_array_equal(to_spins(runs.states, width), column("state"))
+        assert [OUTCOMES[outcome] for outcome in runs.outcomes] == column("outcome")
+        assert [MATCHES[match] for match in runs.matches] == column("match")
+        assert runs.iterations.tolist() == column("iterations")
+        assert runs.periods.tolist() == column("period")
+        assert runs.indices.tolist() == column("index")
+        assert runs.energies.tolist() == close(column("energy"))
+        np.testing.assert_array_equal(to_spins(runs.cycles, width), joined("cycle").reshape(-1, width))
+        if expected[0].output is None:
+            assert runs.outputs is None
+        else:
+            np.testing.assert_array_equal(to_spins(runs.outputs, len(expected[0].output)), column("output"))
+    np.testing.assert_array_equal(to_spins(runs.trace_states, width), joined("trace_states"))
+    assert runs.trace_energies == close(joined("trace_energies"))
+    stored = oracle.outputs if options.get("reverse") else oracle.patterns
+    for row, (probe, mask) in enumerate(zip(probes, masks, strict=True)):
+        assert runs.nearest[row].tolist() == reference.nearest(stored, probe, 3, mask)[0].tolist()
+    return runs

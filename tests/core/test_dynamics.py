@@ -1,0 +1,186 @@
+"""The kernels equal the reference, for every model and option."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import hopfield_core as core
+from tests import reference
+
+from .networks import (
+    ROOM,
+    UPDATES,
+    adopt,
+    assert_recalls_like,
+    close,
+    damaged,
+    distinct,
+    learn,
+    random_spins,
+    recall,
+    to_bits,
+)
+
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+widths = st.integers(1, 12) | st.integers(13, 140) | st.sampled_from([32, 63, 64, 65, 128])
+updates = st.sampled_from(UPDATES)
+
+
+def some_patterns(rng, width, count=None):
+    """Few or many, so that both forms of weights occur, and independent or variations on one."""
+    count = count or rng.integers(1, rng.choice([4, width // 2 + 2, width + 8]))
+    return damaged(rng, np.repeat(random_spins(rng, 1, width), count, axis=0), rng.choice([0.5, 0.5, 0.15]))
+
+
+def some_probes(rng, patterns):
+    return damaged(
+        rng, patterns[rng.integers(len(patterns), size=5)], np.array([[0, 0.1, 0.25, 0.5, 0.95]]).T
+    )
+
+
+def some_options(rng, probes):
+    masks = rng.choice([0, 0, 1, len(probes)])
+    return {
+        "known": rng.random((masks, probes.shape[1])) < rng.choice([0, 0.2, 0.6, 1]) if masks else None,
+        "max_iterations": rng.choice([1, 2, 30, 30]),
+        "tolerance": rng.choice([None, None, 0, 2]),
+        "seed": int(rng.integers(2**64, dtype=np.uint64)),
+    }
+
+
+def some_biases(rng, width):
+    return rng.integers(-2, 3, width) * rng.choice([1.0, 0.37]) if rng.random() < 0.3 else None
+
+
+def some_matrix(rng, width):
+    matrix = rng.integers(-2, 3, (width, width)) * rng.choice([1.0, 0.1, 1e90])
+    return rng.choice([matrix, matrix + matrix.T, matrix * rng.random(matrix.shape)])
+
+
+@pytest.mark.parametrize("rule", ["hebb", "storkey", "generalized_inverse", "ridge"])
+@settings(max_examples=120)
+@given(generators, widths, updates, st.booleans())
+def test_weighted_rules(rule, rng, width, update, binary):
+    patterns, thresholds = distinct(some_patterns(rng, width)), some_biases(rng, width)
+    learnt, memory = learn(rule, patterns, binary=binary, thresholds=thresholds)
+    oracle = reference.learn(rule, patterns, binary=binary, thresholds=thresholds)
+    weights = memory.weights(ROOM)
+    np.testing.assert_allclose(weights.matrix, oracle.matrix, atol=1e-9)
+    np.testing.assert_allclose(weights.thresholds, oracle.thresholds, atol=1e-9)
+    assert learnt.symmetric
+    assert np.array_equal(weights.matrix, weights.matrix.T)
+    assert learnt.unstable.tolist() == oracle.unstable
+    probes, external = some_probes(rng, patterns), some_biases(rng, width)
+    options = some_options(rng, probes)
+    runs = assert_recalls_like(memory, oracle, probes, update=update, external_input=external, **options)
+    assert np.array_equal(memory.energy(runs.states, None, external, core.Stop()), runs.energies)
+
+
+@settings(max_examples=25)
+@given(generators, st.integers(1, 40), updates, st.booleans())
+def test_logistic(rng, width, update, binary):
+    patterns = distinct(some_patterns(rng, width))
+    learnt, memory = learn("logistic", patterns, binary=binary)
+    weights = memory.weights(ROOM)
+    oracle = reference.given(
+        weights.matrix, weights.thresholds, binary=binary, shifted=binary, patterns=patterns
+    )
+    assert learnt.unstable.tolist() == oracle.unstable
+    assert_recalls_like(memory, oracle, some_probes(rng, patterns), update=update)
+
+
+@settings(max_examples=150)
+@given(generators, widths, updates, st.booleans())
+def test_given_weights(rng, width, update, binary):
+    matrix, thresholds = some_matrix(rng, width), some_biases(rng, width)
+    if abs(matrix).max() > 1e50:
+        matrix = matrix * rng.random(matrix.shape)  # energies that cancel would hide in the rounding
+    memory, oracle = (
+        adopt(matrix, thresholds, binary=binary),
+        reference.given(matrix, thresholds, binary=binary),
+    )
+    assert np.array_equal(memory.weights(ROOM).matrix, matrix)
+    probes = random_spins(rng, 3, width)
+    options = some_options(rng, probes)
+    assert_recalls_like(
+        memory, oracle, probes, update=update, external_input=some_biases(rng, width), **options
+    )
+
+
+@settings(max_examples=250)
+@given(generators, widths, updates, st.sampled_from(["dense", "auto"]))
+def test_dense_and_auto(rng, width, update, rule):
+    patterns = distinct(some_patterns(rng, width, rng.choice([0, 0, 100])))
+    (learnt, memory), oracle = learn(rule, patterns), reference.learn(rule, patterns)
+    assert (learnt.rule, learnt.unstable.tolist()) == (oracle.rule, [])
+    probes = some_probes(rng, patterns)
+    runs = assert_recalls_like(memory, oracle, probes, update=update, **some_options(rng, probes))
+    assert np.array_equal(memory.energy(runs.states, None, None, core.Stop()), runs.energies)
+
+
+@pytest.mark.parametrize("rule", ["hebb", "generalized_inverse", "dense"])
+@settings(max_examples=100)
+@given(generators, widths, widths, updates, st.booleans(), st.booleans())
+def test_pairs(rule, rng, p, q, update, binary, reverse):
+    x = some_patterns(rng, p)
+    y = some_patterns(rng, q, len(x))
+    x, y = np.hsplit(distinct(np.hstack([side[rng.integers(len(x), size=len(x))] for side in (x, y)])), [p])
+    thresholds = None if rule == "dense" else some_biases(rng, p + q)
+    learnt, memory = learn(rule, x, y, binary=binary, thresholds=thresholds)
+    oracle = reference.learn(rule, x, y, binary=binary, thresholds=thresholds)
+    assert learnt.unstable.tolist() == oracle.unstable
+    probes = some_probes(rng, y if reverse else x)
+    assert_recalls_like(memory, oracle, probes, update=update, reverse=reverse, **some_options(rng, probes))
+    if rule != "dense":
+        weights = memory.weights(ROOM)
+        np.testing.assert_allclose(weights.matrix, oracle.matrix, atol=1e-8)
+        np.testing.assert_allclose(weights.backward, oracle.backward.matrix, atol=1e-8)
+        np.testing.assert_allclose(weights.thresholds, oracle.thresholds, atol=1e-8)
+        energies = memory.energy(to_bits(x), to_bits(y), None, core.Stop())
+        assert energies.tolist() == close([oracle.energy(*pair) for pair in zip(x, y, strict=True)])
+
+
+@settings(max_examples=120)
+@given(generators, st.integers(2, 80), updates, st.booleans(), st.sampled_from(["hebb", "ridge", "storkey"]))
+def test_graded_neurons(rng, width, update, binary, rule):
+    patterns = distinct(some_patterns(rng, width))
+    memory, oracle = learn(rule, patterns, binary=binary)[1], reference.learn(rule, patterns, binary=binary)
+    probes = some_probes(rng, patterns)[1:3]
+    known = rng.random(width) < 0.5 if rng.random() < 0.3 else None
+    options = {
+        "update": update,
+        "gain": rng.choice([0.5, 2]) / (width if rule == "hebb" else 1),
+        "external_input": rng.normal(0, 0.1, width),
+        "tolerance": 1e-3,
+        "max_iterations": 8,
+    }
+    runs = assert_recalls_like(memory, oracle, probes, known, **options)
+    expected = [oracle.recall(probe, known=known, **options).activations for probe in probes]
+    np.testing.assert_allclose(runs.activations, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("width", "count"), [(300, 140), (70, 200), (20, 40_000)])
+@pytest.mark.parametrize("update", UPDATES)
+def test_hebb_stays_exact_beyond_narrow_integers(width, count, update):
+    rng = np.random.default_rng(count)
+    patterns = distinct(random_spins(rng, count, width))
+    patterns = distinct(np.hstack([patterns, patterns[:, :3]]))  # so that some weights equal the count
+    assert len(patterns) > (32_767 if count > 200 else 127)
+    memory, oracle = learn("hebb", patterns)[1], reference.learn("hebb", patterns)
+    assert np.array_equal(memory.weights(ROOM).matrix, oracle.matrix)
+    probes = some_probes(rng, patterns)
+    runs = assert_recalls_like(memory, oracle, probes, update=update)
+    assert runs.energies.tolist() == [oracle.recall(probe, update=update).energy for probe in probes]
+
+
+@pytest.mark.parametrize("rule", ["hebb", "storkey", "generalized_inverse", "ridge", "dense"])
+@settings(max_examples=40)
+@given(generators, widths, st.sampled_from(UPDATES[1:]), st.booleans())
+def test_energy_never_rises_one_neuron_at_a_time(rule, rng, width, update, binary):
+    patterns = distinct(some_patterns(rng, width))
+    memory = learn(rule, patterns, binary=binary)[1]
+    for probe in some_probes(rng, patterns):
+        runs = recall(memory, probe, update=update, trace=True, max_iterations=10_000)
+        assert runs.outcomes[0] == 1
+        assert (np.diff(runs.trace_energies) <= 0).all()
