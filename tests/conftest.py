@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hopfield
+from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 from tests.rig import Rig
 
 
@@ -109,3 +110,10 @@ def name():
 @pytest.fixture
 def rng():
     return np.random.default_rng(2027)
+
+
+@pytest.fixture
+def stub(service):
+    """The generated stub, as a caller without our client has it."""
+    with service.channel() as channel:
+        yield HopfieldServiceStub(channel)

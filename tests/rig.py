@@ -6,6 +6,7 @@ import signal
 import time
 import urllib.request
 
+import grpc
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -51,7 +52,8 @@ def metrics(server):
     with opener.open(f"http://127.0.0.1:{server.metrics_port}/metrics") as page:
         families = text_string_to_metric_families(page.read().decode())
     return {
-        sample.name + "".join(f"{{{key}={value}}}" for key, value in sorted(sample.labels.items())): sample.value
+        sample.name
+        + "".join(f"{{{key}={value}}}" for key, value in sorted(sample.labels.items())): sample.value
         for family in families
         for sample in family.samples
     }
@@ -89,7 +91,9 @@ class Rig(Family):
         buses = [free_port() for _ in range(3)]
         nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus)) for bus in buses]
         for index, node in enumerate(nodes):
-            node.redis.execute_command("CLUSTER", "ADDSLOTSRANGE", 16384 * index // 3, 16384 * (index + 1) // 3 - 1)
+            node.redis.execute_command(
+                "CLUSTER", "ADDSLOTSRANGE", 16384 * index // 3, 16384 * (index + 1) // 3 - 1
+            )
             node.redis.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
         for node in nodes:
             eventually(lambda node=node: b"state:ok" in node.redis.execute_command("CLUSTER", "INFO"))
@@ -100,9 +104,13 @@ class Rig(Family):
         master = self.node("--repl-diskless-sync-delay", "0")
         replica = self.node("--replicaof", "127.0.0.1", str(master.port))
         eventually(lambda: replica.redis.info("replication")["master_link_status"] == "up")
-        config = f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 2000\n"
+        config = (
+            f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 2000\n"
+        )
         watcher = self.node(config=config)
-        eventually(lambda: [each for each in watcher.redis.sentinel_slaves("main") if each["flags"] == "slave"])
+        eventually(
+            lambda: [each for each in watcher.redis.sentinel_slaves("main") if each["flags"] == "slave"]
+        )
         self.url = f"redis+sentinel://127.0.0.1:{watcher.port}/main"
         return self
 
@@ -156,6 +164,11 @@ class Rig(Family):
 
     def client(self, server=0, **options):
         return self._clients.enter_context(hopfield.Client(self.servers[server].target, **options))
+
+    def channel(self, server=0):
+        """A channel with gRPC's default limits."""
+        channel = grpc.insecure_channel(self.servers[server].target, [("grpc.enable_http_proxy", 0)])
+        return self._clients.enter_context(channel)
 
     def storage(self):
         """A Redis client like the service's own."""

@@ -53,7 +53,7 @@ class TokenCheck(grpc.aio.ServerInterceptor):
             )
         else:
             code = grpc.StatusCode.UNAUTHENTICATED
-            reason = f"the token is {'wrong' if given else 'missing'}: pass the server's as token=, or HOPFIELD_TOKEN"
+            reason = f"the token is {'wrong' if given else 'missing'}: pass the server's as token= or --token"
         log.warning("call refused", method=method[:100], code=code.name)
 
         async def refusal(_: object, context: Any) -> None:

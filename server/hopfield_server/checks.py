@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import AsyncIterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from numpy.typing import NDArray
 
 from hopfield import InvalidArgument, Rule, limits
@@ -30,7 +29,7 @@ def request_id(given: str, fallback: str) -> str:
     return name(given or fallback, "the request id")
 
 
-def choice(number: int, enum: EnumTypeWrapper) -> None:
+def choice(number: int, enum: Any) -> None:
     if number not in enum.DESCRIPTOR.values_by_number:
         raise InvalidArgument(f"{number} is no {enum.DESCRIPTOR.name}: use one of {', '.join(enum.keys())}")
 
@@ -129,7 +128,7 @@ class Tally:
         self.count += count
         if self.count > self._total:
             raise InvalidArgument(
-                f"the stream has more than the {self._total:,} {self._what} that its first message announced: "
+                f"the stream has more than the {self._total:,} {self._what} announced at its start: "
                 "give the right total there"
             )
 

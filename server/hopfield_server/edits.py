@@ -59,7 +59,7 @@ class Editor:
         unwanted = set(labels)
         if unknown := unwanted.difference(rows.labels):
             raise NotFound(
-                f"no pattern has the label {quoted(min(unknown))}: look the labels up in the stored patterns. "
+                f"no pattern has the label {quoted(min(unknown))}: look it up in the stored patterns. "
                 "Nothing was forgotten"
             )
         kept = rows.select(np.flatnonzero([label not in unwanted for label in rows.labels]))

@@ -26,7 +26,7 @@ def check_options(options: pb.RecallOptions, version: Version) -> None:
         _check_gain(options, version)
     elif not (options.tolerance >= 0 and options.tolerance.is_integer()):
         raise InvalidArgument(
-            f"tolerance is {options.tolerance}, but without a gain it counts neurons: give a whole number from 0"
+            f"tolerance is {options.tolerance}, but without a gain it counts neurons: give a whole number"
         )
 
 

@@ -17,8 +17,10 @@ from hopfield_storage.versions import Version
 Request = TypeVar("Request", pb.RecallRequest, pb.EnergyRequest)
 
 # A call takes the quick lane if it would be this short even with every run reaching its cap.
-QUICK_BATCH_SECONDS = 0.02
+QUICK_BATCH_SECONDS = 0.1
 QUICK_SINGLE_SECONDS = 0.5
+# How much more an iteration costs when most neurons change.
+RESTLESS_FACTOR = 10
 # Long enough to hide a task's round trip, and short enough to keep the workers level.
 TASK_SECONDS = 0.02
 USUAL_ITERATIONS = 3
@@ -54,7 +56,7 @@ class Plan(Generic[Request]):
 
     @property
     def lane(self) -> Lane:
-        longest = self.total * self.iterations * iteration_seconds(self.version)
+        longest = self.total * self.iterations * RESTLESS_FACTOR * iteration_seconds(self.version)
         quick = longest <= (QUICK_SINGLE_SECONDS if self.total == 1 else QUICK_BATCH_SECONDS)
         return Lane.QUICK if quick else Lane.BULK
 

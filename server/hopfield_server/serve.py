@@ -66,7 +66,8 @@ async def _serve(settings: Settings, redis: Redis) -> None:
         loop.add_signal_handler(number, stopping.set)
     # If one of these loops fails, the group ends the process, and its supervisor starts a sound one.
     async with asyncio.TaskGroup() as group:
-        chores = [group.create_task(each.run()) for each in (health, *backend.dispatchers.values())]
+        loops = [health.run(), *(dispatcher.run() for dispatcher in backend.dispatchers.values())]
+        chores = list(map(group.create_task, loops))
         await server.start()
         log.info("listening", address=settings.address, tls=bool(settings.tls_cert))
         await stopping.wait()

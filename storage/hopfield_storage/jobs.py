@@ -91,7 +91,7 @@ class Jobs:
             state=JobState.number(state.decode()),
             done=int(done),
             total=int(total),
-            error=failure.message if failure else None,
+            error=failure.message if failure else "",
         )
         return Standing(job, int(parts), failure)
 

@@ -51,7 +51,7 @@ class Producer:
             await self._withdraw(self._keys[:1], entries)
 
     async def watch(self, entries: Sequence[bytes]) -> tuple[int, list[bytes]]:
-        """Keeps `entries` wanted. Returns the number of live workers, and the entries that have left the lane."""
+        """Keeps `entries` wanted. Returns how many workers live, and the entries that have left the lane."""
         with translated:
             workers, missing = await self._watch(self._keys, [PATIENCE_MS, *entries])
         return workers, missing

@@ -43,7 +43,7 @@ class Shelf:
 
     def find(self, version: Version) -> Loaded | None:
         entry = self._entry(version)
-        return entry and entry.loaded
+        return entry.loaded if entry else None
 
     def load(self, version: Version) -> Loaded:
         """Reads the version's weights, and the segments that no cached version has."""

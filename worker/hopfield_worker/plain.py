@@ -21,7 +21,7 @@ def _plain(result: Result) -> pb.Result:
         outcome=Outcome.number(result.outcome),
         iterations=result.iterations,
         energy=result.energy,
-        period=result.period,
+        period=result.period or 0,
         cycle=_rows(result.cycle),
         match=Match.number(result.match),
         label=result.label,

@@ -1,0 +1,194 @@
+"""Storing, adding, forgetting and retraining."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import hopfield
+from tests.samples import damaged, signs
+
+RULES = [rule for rule in hopfield.Rule if rule != "given"]
+
+
+def assert_same_network(client, one, other, rng):
+    first, second = client.patterns(one), client.patterns(other)
+    assert first.labels == second.labels
+    assert np.array_equal(first.patterns, second.patterns)
+    assert np.array_equal(client.get_weights(one).matrix, client.get_weights(other).matrix)
+    probes = damaged(rng, first.patterns, 0.3)
+    first, second = client.recall_batch(one, probes), client.recall_batch(other, probes)
+    assert np.array_equal(first.states, second.states)
+    assert np.array_equal(first.energies, second.energies)
+
+
+def test_store_describes_the_network(client, name, rng):
+    report = client.store(name, signs(rng, 3, 8, 8))
+    assert report.unstable == []
+    assert report.network == client.describe(name)
+    assert vars(report.network) == {
+        "name": name,
+        "rule": "auto",
+        "rule_in_force": "ridge",
+        "neurons": "bipolar",
+        "shape": (8, 8),
+        "output_shape": None,
+        "pattern_count": 3,
+        "version": 1,
+        "symmetric": True,
+    }
+
+
+def test_auto_switches_to_dense_and_back(client, name, rng):
+    patterns = signs(rng, 20, 64)
+    client.store(name, patterns[:4])
+    assert client.store(name, patterns[4:], labels=["late"] * 16).network.rule_in_force == "dense"
+    assert np.array_equal(client.recall_batch(name, patterns).states, patterns)
+    assert client.forget(name, "late").network.rule_in_force == "ridge"
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_upkeep_equals_storing_afresh(client, name, rng, rule):
+    patterns, labels = signs(rng, 7, 70), list("abcdefg")
+    client.store(name, patterns[:3], labels=labels[:3], rule=rule)
+    for index in range(3, 7):
+        client.store(name, patterns[index : index + 1], labels=[labels[index]])
+    client.store(f"{name}-whole", patterns, labels=labels, rule=rule)
+    assert_same_network(client, name, f"{name}-whole", rng)
+
+    client.forget(name, ["b", "e"])
+    client.store(f"{name}-rest", patterns[[0, 2, 3, 5, 6]], labels=list("acdfg"), rule="hebb")
+    client.retrain(f"{name}-rest", rule)
+    assert_same_network(client, name, f"{name}-rest", rng)
+
+
+def test_a_pattern_that_is_stored_already_changes_nothing(client, name):
+    crowded = [[1, 1, 1, 1, 1, 1, 0, 0], [1, 1, 1, 1, 1, 0, 1, 0], [1, 1, 1, 1, 1, 0, 0, 1]]
+    first = client.store(name, [*crowded, crowded[0]], labels=list("abca"), rule="hebb")
+    assert (first.network.pattern_count, first.unstable) == (3, ["a", "b", "c"])
+    assert client.store(name, crowded[1:]) == first
+    assert client.store(name, crowded[1:], labels=["b", "c"]) == first
+
+
+def test_a_second_label_for_a_pattern_is_a_conflict(client, name, rng):
+    patterns = signs(rng, 3, 32)
+    with pytest.raises(hopfield.Conflict, match="repeats pattern 0"):
+        client.store(name, patterns[[0, 0]], labels=["a", "b"])
+    client.store(name, patterns[:2], labels=["a", "b"])
+    with pytest.raises(hopfield.Conflict, match="already stored under the label 'b'"):
+        client.store(name, patterns[[2, 1]], labels=["c", "d"])
+    assert client.patterns(name).labels == ["a", "b"]
+
+
+def test_default_labels_are_never_reused(client, name, rng):
+    client.store(name, signs(rng, 3, 64))
+    client.forget(name, ["0", "1", 2])
+    with pytest.raises(hopfield.InvalidArgument, match="forgotten all"):
+        client.recall(name, signs(rng, 64))
+    assert client.patterns(name).patterns.shape == (0, 64)
+    client.store(name, signs(rng, 1, 64))
+    client.store(name, signs(rng, 1, 64), labels=np.array([7]))
+    client.store(name, signs(rng, 1, 64))
+    assert client.patterns(name).labels == ["3", "7", "8"]
+
+
+def test_forget_takes_a_whole_class_or_nothing(client, name, rng):
+    client.store(name, signs(rng, 3, 64), labels=["cat", "dog", "cat"])
+    with pytest.raises(hopfield.NotFound, match="'cow'"):
+        client.forget(name, ["cat", "cow"])
+    assert client.describe(name).pattern_count == 3
+    client.forget(name, ["cat"])
+    assert client.patterns(name).labels == ["dog"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"rule": "ridge"}, "rule is 'hebb'"),
+        ({"neurons": "binary"}, "neurons are bipolar"),
+        ({"thresholds": np.ones(16)}, "other thresholds"),
+        ({"outputs": [[1, 0]]}, "holds no pairs"),
+    ],
+)
+def test_options_that_contradict_the_network_are_refused(client, name, rng, options, cause):
+    client.store(name, signs(rng, 1, 16), rule="hebb")
+    with pytest.raises(hopfield.InvalidArgument, match=cause):
+        client.store(name, signs(rng, 1, 16), **options)
+    assert client.describe(name).version == 1
+
+
+def test_given_thresholds_stay_through_changes(client, name, rng):
+    thresholds = rng.normal(size=24)
+    client.store(name, signs(rng, 2, 24), rule="hebb", thresholds=thresholds)
+    client.store(name, signs(rng, 1, 24), thresholds=thresholds)
+    client.forget(name, "0")
+    assert np.array_equal(client.get_weights(name).thresholds, thresholds)
+    assert np.array_equal(client.patterns(name).thresholds, thresholds)
+    with pytest.raises(hopfield.InvalidArgument, match="takes no thresholds"):
+        client.retrain(name, "dense")
+
+
+def test_given_weights_come_back_exactly(client, name, rng):
+    matrix, thresholds = rng.normal(size=(800, 800)), rng.normal(size=800)
+    network = client.set_weights(name, np.asfortranarray(matrix), thresholds=thresholds)
+    assert (network.rule, network.symmetric, network.pattern_count) == ("given", False, 0)
+    weights = client.get_weights(name)
+    assert np.array_equal(weights.matrix, matrix)
+    assert np.array_equal(weights.thresholds, thresholds)
+    assert client.set_weights(name, [[0, 2], [2, 0]]).symmetric
+    assert client.energy(name, [1, 1]) == -2
+
+
+def test_weights_and_patterns_never_wipe_each_other_out(client, name):
+    client.store(name, [[1, 0]])
+    with pytest.raises(hopfield.Conflict, match="holds patterns"):
+        client.set_weights(name, np.eye(2))
+    client.set_weights(f"{name}-given", np.eye(2))
+    with pytest.raises(hopfield.Conflict, match="given weights"):
+        client.store(f"{name}-given", [[1, 0]])
+
+
+def test_large_pictures_are_kept_as_factors(client, name, rng):
+    pictures = signs(rng, 10, 256, 256)
+    assert client.store(name, pictures).unstable == []
+    assert np.array_equal(client.recall(name, damaged(rng, pictures[4])).state, pictures[4])
+    with pytest.raises(hopfield.LimitExceeded):
+        client.get_weights(name)
+
+
+def test_a_store_of_many_messages_is_one_version(client, name, rng):
+    patterns = rng.integers(0, 2, (50_000, 1000), np.uint8)
+    assert client.store(name, patterns).network.version == 1
+    stored = client.patterns(name)
+    assert np.array_equal(stored.patterns, patterns)
+    assert stored.labels == list(map(str, range(50_000)))
+    assert client.recall(name, patterns[-1]).label == "49999"
+
+
+def test_concurrent_stores_all_take_effect(client, name, rng):
+    patterns = signs(rng, 24, 64)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda index: client.store(name, patterns[[index]], labels=[index]), range(24)))
+    assert sorted(map(int, client.patterns(name).labels)) == list(range(24))
+
+
+def test_a_name_made_again_never_meets_the_old_network(client, name, rng):
+    for label in "abc":
+        pattern = signs(rng, 64)
+        client.store(name, [pattern], labels=[label])
+        assert {client.recall(name, pattern).label for _ in range(4)} == {label}
+        client.delete(name)
+        for call in (client.describe, client.delete, client.patterns, lambda name: client.recall(name, [1])):
+            with pytest.raises(hopfield.NotFound, match=name):
+                call(name)
+
+
+def test_names_and_labels_are_only_text(client, name, rng):
+    odd = ["", "a}b", "a", "*", "../x", "{a}", "%2A", "}:head", "é", "e\u0301", "a\nb", "\0", " "]
+    names = [prefix + name for prefix in odd] + [name + suffix for suffix in odd[1:]]
+    for each in names:
+        client.store(each, signs(rng, 1, 32), labels=[each])
+    client.delete("*" + name)
+    names.remove("*" + name)
+    assert [network.name for network in client.list_networks() if name in network.name] == sorted(names)
+    assert [client.patterns(each).labels[0] for each in names] == names
