@@ -1,0 +1,60 @@
+"""Puts the commands together, and runs one."""
+
+import inspect
+from collections.abc import Callable, Sequence
+
+import typer
+
+from hopfield_app.commands import change, demo, look, recall, service, transfer
+from hopfield_app.commands.options import connected
+from hopfield_app.failures import Misuse
+
+CLIENT_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Store and recall": {"store": change.store, "recall": recall.recall, "energy": recall.energy},
+    "Look": {"list": look.list_networks, "show": look.show, "evaluate": look.evaluate},
+    "Manage": {
+        "forget": change.forget,
+        "retrain": change.retrain,
+        "delete": change.delete,
+        "export": transfer.export_network,
+        "import": transfer.import_network,
+    },
+}
+VARIABLES = "Each option can be set in the environment too: --tls-ca as HOPFIELD_TLS_CA, and so on."
+
+
+def program() -> typer.Typer:
+    app = typer.Typer(
+        help="Hopfield associative memory: store patterns, and recall them from noisy or partial probes.",
+        epilog=VARIABLES,
+        add_completion=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.command(help=_help(demo.demo), rich_help_panel="Run the service")(demo.demo)
+    service.register(app)
+    for panel, commands in CLIENT_COMMANDS.items():
+        for name, command in commands.items():
+            app.command(name, help=_help(command), epilog=VARIABLES, rich_help_panel=panel)(
+                connected(command)
+            )
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Leaves all failures to the caller, where Typer's own `main` would print and exit in its own way."""
+    command = typer.main.get_command(program())
+    try:
+        with command.make_context("hopfield", list(arguments) or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        where = getattr(getattr(error, "ctx", None), "command_path", "hopfield")
+        raise Misuse(f"{error.format_message().rstrip('.')}. See `{where} --help`") from None
+    return 0
+
+
+def _help(command: Callable[..., None]) -> str:
+    """A command's docstring is a sentence, and then examples that must keep their lines."""
+    sentence, examples = inspect.cleandoc(command.__doc__ or "\n\n").split("\n\n")
+    return f"{sentence}\n\n\b\nExamples:\n" + "\n".join(f"  {line}" for line in examples.splitlines())

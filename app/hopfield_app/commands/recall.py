@@ -1,0 +1,221 @@
+"""The commands that put states to a network: recall and energy."""
+
+import contextlib
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from hopfield import (
+    Batch,
+    Client,
+    DeadlineExceeded,
+    HopfieldError,
+    InvalidArgument,
+    JobState,
+    RecallOptions,
+    Rule,
+    Update,
+)
+from hopfield.calls import LONG_TIMEOUT
+from hopfield_app.commands.options import (
+    AsJson,
+    Columns,
+    ExternalInput,
+    Files,
+    Label,
+    Name,
+    Outputs,
+    Seed,
+    Size,
+    client_setting,
+    path_setting,
+    read_files,
+)
+from hopfield_app.display.recalls import show_recalls
+from hopfield_app.display.scripts import print_json_list
+from hopfield_app.display.terminal import Advance, say, working
+from hopfield_app.extras import needs
+from hopfield_app.files.formats import PLOTS
+from hopfield_app.files.layout import RESULT_COLUMNS
+from hopfield_app.files.patterns import Patterns
+from hopfield_app.files.reading import files_in, read_numbers
+from hopfield_app.files.writing import check_out, check_target, write_patterns
+from hopfield_app.noise import damaged
+from hopfield_app.wording import printable
+
+# From this many probes on, recall is a job, whose status tells its progress.
+JOB_PROBES = 2000
+POLL_SECONDS = 0.05
+CANCEL_SECONDS = 3
+
+RUN = "The run"
+
+
+def recall(
+    client: Client,
+    context: typer.Context,
+    name: Name,
+    files: Files,
+    noise: Annotated[
+        float,
+        client_setting("noise", "Flip this share of each probe first.", metavar="SHARE", show_default=False),
+    ] = 0,
+    known: Annotated[
+        Path | None, path_setting("known", "A mask: on (dark) where the probe is known.")
+    ] = None,
+    out: Annotated[Path | None, path_setting("out", "Write a picture, folder, table, .npy or .npz.")] = None,
+    trace: Annotated[Path | None, path_setting("trace", "Plot the first runs over their energy.")] = None,
+    top: Annotated[
+        int | None, client_setting("top", "How many nearest patterns to list (3).", metavar="N")
+    ] = None,
+    update: Annotated[
+        Update | None, client_setting("update", "strongest, sync, sequential or random.", RUN, metavar="MODE")
+    ] = None,
+    max_iterations: Annotated[
+        int | None, client_setting("max-iterations", "The cap on a run (100).", RUN, metavar="N")
+    ] = None,
+    tolerance: Annotated[
+        float | None, client_setting("tolerance", "How much a stable iteration may change.", RUN, metavar="X")
+    ] = None,
+    gain: Annotated[
+        float | None, client_setting("gain", "Graded neurons: tanh(gain · field).", RUN, metavar="X")
+    ] = None,
+    reverse: Annotated[bool, client_setting("reverse", "The probes are the outputs of pairs.", RUN)] = False,
+    external_input: ExternalInput = None,
+    seed: Seed = 0,
+    size: Size = None,
+    label: Label = None,
+    columns: Columns = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recall the memories that noisy or partial probes lead to.
+
+    hopfield recall shapes shapes/heart.png --noise 0.2
+    hopfield recall shapes smudged.png --out clean.png --trace run.png
+    hopfield recall clinic patients.csv --json
+    """
+    if not 0 <= noise <= 1:
+        raise typer.BadParameter(f"{noise:g} is not a share from 0 to 1, such as 0.1", param_hint="--noise")
+    if out and trace and out.resolve() == trace.resolve():
+        raise typer.BadParameter("--out and --trace name one file")
+    network = client.describe(name)
+    shape = (reverse and network.output_shape) or network.shape
+    inputs = files_in([*files, *filter(None, [known, external_input])], quietly=True)
+    probes = read_files(files, shape, size, label, columns, gaps=True)
+    if known:
+        probes = _masked(probes, read_files([known], shape, size, None, None))
+    if noise:
+        probes = replace(probes, states=damaged(probes.states, noise, seed))
+    if out:
+        check_out(out, len(probes), probes.states.shape[1:], inputs)
+    if trace:
+        check_target(trace, PLOTS, inputs)
+
+    options = RecallOptions(
+        update=update,
+        max_iterations=max_iterations,
+        seed=seed,
+        known=probes.known,
+        external_input=read_numbers(external_input) if external_input else None,
+        tolerance=tolerance,
+        gain=gain,
+        reverse=reverse,
+        top=top,
+        trace=bool(trace),
+    )
+    with working("Recalling") as advance:
+        if len(probes) < JOB_PROBES:
+            batch = client.recall_batch(name, probes, **options)
+        else:
+            batch = _as_job(client, name, probes, options, context.params["timeout"] or LONG_TIMEOUT, advance)
+
+    _save(probes, batch, out, trace)
+    if as_json:
+        print_json_list(
+            {"probe": each, **vars(result)} for each, result in zip(probes.names, batch, strict=True)
+        )
+    else:
+        show_recalls(probes, batch, has_patterns=network.rule != Rule.GIVEN)
+        for path in filter(None, [out, trace]):
+            say(f"Wrote {path}", "dim")
+
+
+def energy(
+    client: Client,
+    name: Name,
+    files: Files,
+    external_input: ExternalInput = None,
+    size: Size = None,
+    label: Label = None,
+    columns: Columns = None,
+    outputs: Outputs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the energy of each state. Memories lie low.
+
+    hopfield energy shapes shapes/ smudged.png
+    """
+    states = read_files(files, client.describe(name).shape, size, label, columns, outputs)
+    external = read_numbers(external_input) if external_input else None
+    with working("Measuring"):
+        energies = client.energy_batch(name, states, outputs=states.outputs, external_input=external)
+    rows = zip(states.names, energies.tolist(), strict=True)
+    if as_json:
+        print_json_list({"probe": each, "energy": value} for each, value in rows)
+    else:
+        print("\n".join(f"{value + 0:>14.10g}  {printable(each)}" for each, value in rows))
+
+
+def _masked(probes: Patterns, masks: Patterns) -> Patterns:
+    if len(masks) not in (1, len(probes)):
+        raise InvalidArgument(
+            f"--known has {len(masks):,} masks for {len(probes):,} probes: give one, or one for each"
+        )
+    known = np.broadcast_to(masks.states.reshape(-1, *probes.states.shape[1:]) > 0, probes.states.shape)
+    return replace(probes, known=known if probes.known is None else known & probes.known)
+
+
+def _as_job(
+    client: Client, name: str, probes: Patterns, options: RecallOptions, timeout: float, advance: Advance
+) -> Batch:
+    deadline = time.monotonic() + timeout
+    job = client.submit(name, probes, **options)
+    try:
+        while (status := job.status()).state in (JobState.QUEUED, JobState.RUNNING):
+            advance(status.done, status.total)
+            if time.monotonic() > deadline:
+                raise DeadlineExceeded(
+                    f"{status.done:,} of {status.total:,} probes were recalled in {timeout:g} s: "
+                    "pass a longer --timeout, or start more workers"
+                )
+            time.sleep(POLL_SECONDS)
+    except BaseException:
+        # A job outlives its client, and would keep the workers busy after Ctrl-C.
+        with contextlib.suppress(HopfieldError):
+            job.cancel(timeout=CANCEL_SECONDS)
+        raise
+    return job.result()
+
+
+def _save(probes: Patterns, batch: Batch, out: Path | None, trace: Path | None) -> None:
+    if out:
+        with working("Writing"):
+            recalled = replace(probes, states=batch.states, outputs=batch.outputs, known=None)
+            write_patterns(out, recalled, RESULT_COLUMNS, _facts(probes, batch))
+    if trace:
+        with working("Plotting"), needs("cli"):
+            from hopfield_app.display.film import plot_runs
+
+            plot_runs(trace, probes, batch)
+
+
+def _facts(probes: Patterns, batch: Batch) -> Iterable[tuple[object, ...]]:
+    """A row of RESULT_COLUMNS for each probe."""
+    for name, result in zip(probes.names, batch, strict=True):
+        nearest = (result.nearest[0].label, result.nearest[0].distance) if result.nearest else (None, None)
+        yield name, result.label, result.outcome, result.iterations, result.energy, *nearest

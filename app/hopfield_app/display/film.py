@@ -1,0 +1,117 @@
+"""Runs as film strips, each over its energy curve."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from hopfield import Batch, Result, Trace
+from hopfield.packing import Array
+from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
+from hopfield_app.display.recalls import ending, found
+from hopfield_app.files.patterns import Patterns
+from hopfield_app.wording import energy_text
+
+MOST_RUNS = 6
+MOST_FRAMES = 8
+
+# Inches.
+FRAME, LEAST_STRIP, LEFT, RIGHT, HEAD, CURVE, FOOT = 1.15, 3.4, 0.85, 0.25, 0.8, 1.05, 0.6
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    result: Result
+    trace: Trace
+    known: Array | None
+
+    @property
+    def steps(self) -> list[int]:
+        """The iterations to draw: all of a short run, or else its start and its end."""
+        steps = list(range(len(self.trace.states)))
+        if len(steps) <= MOST_FRAMES:
+            return steps
+        last = min(MOST_FRAMES - 1, max(MOST_FRAMES // 2, (self.result.period or 0) + 1))
+        return steps[: MOST_FRAMES - last] + steps[-last:]
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.steps) + (self.result.output is not None)
+
+    @property
+    def cycle_start(self) -> float:
+        return self.result.iterations - self.result.period if self.result.period else math.inf
+
+
+def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
+    """Draws the first few traced runs."""
+    runs = [
+        Run(name, result, result.trace, None if probes.known is None else probes.known[row])
+        for row, (name, result) in enumerate(zip(probes.names, batch[:MOST_RUNS], strict=False))
+        if result.trace
+    ]
+    frames = max(run.frame_count for run in runs)
+    strip = max(LEAST_STRIP, frames * FRAME)
+    frame_height = 0.9 * strip / frames * aspect(runs[0].result.state)
+    width, height = LEFT + strip + RIGHT, HEAD + frame_height + 0.15 + CURVE + FOOT
+    across = min(len(runs), 2 if frames <= 5 else 1)
+    with figure(path, across * width, math.ceil(len(runs) / across) * height) as drawn:
+        for index, run in enumerate(runs):
+            left, top = index % across * width + LEFT, index // across * height
+            _draw_title(drawn, run, left, top, strip)
+            _draw_strip(drawn, run, left, top + HEAD, strip / frames, frame_height)
+            curve = place(drawn, left, top + HEAD + frame_height + 0.15, strip, CURVE)
+            _draw_curve(curve, run, frames)
+
+
+def _draw_title(drawn: Figure, run: Run, left: float, top: float, width: float) -> None:
+    result, most = run.result, int(5 * width)
+    title = caption(run.name, most) + (f" → {caption(found(result), most)}" if result.nearest else "")
+    nearest = f", distance {result.nearest[0].distance:,} to the nearest" if result.nearest else ""
+    axes = place(drawn, left, top + 0.1, width, 0.4)
+    axes.set_axis_off()
+    axes.text(0, 0.55, title, fontsize=11, fontweight="bold")
+    axes.text(0, 0.1, ending(result) + nearest, fontsize=8.5)
+
+
+def _draw_strip(drawn: Figure, run: Run, left: float, top: float, pitch: float, height: float) -> None:
+    frames = [(run.trace.states[step], None if step else run.known, step) for step in run.steps]
+    for index, (state, known, step) in enumerate(frames):
+        axes = place(drawn, left + (index + 0.05) * pitch, top, 0.9 * pitch, height)
+        draw_state(axes, state, known)
+        cycling = step >= run.cycle_start
+        name = f"{step:,}" if step else "probe"
+        axes.set_title(f"{name} · cycle" if cycling else name, color=ACCENT if cycling else FAINT, pad=3)
+    if run.result.output is not None:
+        axes = place(drawn, left + (len(frames) + 0.05) * pitch, top, 0.9 * pitch, height)
+        draw_state(axes, run.result.output)
+        axes.set_title("output", color=FAINT, pad=3)
+
+
+def _draw_curve(axes: Axes, run: Run, frames: int) -> None:
+    energies, steps = run.trace.energies, run.steps
+    axes.plot(energies, color=INK, linewidth=1.4)
+    axes.scatter(
+        steps, energies[steps], 18, [ACCENT if s >= run.cycle_start else INK for s in steps], zorder=3
+    )
+    if run.result.period:
+        axes.axvspan(run.cycle_start, run.result.iterations, color=ACCENT, alpha=0.1, linewidth=0)
+    if len(steps) == len(energies):
+        # Each point stands under its frame.
+        axes.set_xlim(-0.5, frames - 0.5)
+        axes.set_xticks(steps)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if np.allclose(energies, energies[0], rtol=1e-5):
+        axes.set_yticks(energies[:1])
+        axes.set_ylim(energies[0] + np.array([-1, 1]) * max(1, abs(energies[0])))
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+        axes.margins(y=0.15)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda energy, _: energy_text(energy)))
+    axes.set(xlabel="iteration", ylabel="energy")

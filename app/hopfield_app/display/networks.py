@@ -1,0 +1,83 @@
+"""Networks, changes and evaluations in words and in the terminal."""
+
+from collections.abc import Sequence
+
+from hopfield import Couple, Evaluation, Network, Report, Rule
+from hopfield_app.display.scripts import print_json
+from hopfield_app.display.terminal import say, show_table
+from hopfield_app.wording import counted, listed, size_of
+
+BAR_WIDTH = 25
+MOST_COUPLES = 10
+
+
+def rule_of(network: Network) -> str:
+    same = network.rule == network.rule_in_force
+    return network.rule.value if same else f"{network.rule} ({network.rule_in_force})"
+
+
+def sizes_of(network: Network) -> str:
+    return " → ".join(size_of(shape) for shape in (network.shape, network.output_shape) if shape)
+
+
+def summary(network: Network) -> str:
+    if network.rule == Rule.GIVEN:
+        return f"{network.name}: given weights, {sizes_of(network)}"
+    held = counted(network.pattern_count, "pair" if network.output_shape else "pattern")
+    return f"{network.name}: {held} of {sizes_of(network)}, rule {rule_of(network)}"
+
+
+def show_report(done: str, report: Report, *, as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+        return
+    say(f"{done} {summary(report.network)}")
+    if report.unstable:
+        mend = (
+            ""
+            if report.network.rule_in_force == Rule.DENSE
+            else " `hopfield retrain` with dense holds them all."
+        )
+        say(f"{len(report.unstable):,} will not be recalled: {listed(report.unstable)}.{mend}", "yellow")
+    if report.network.rule == Rule.GIVEN and not report.network.symmetric:
+        say("The weights are asymmetric or have a diagonal, so recall may not settle.", "yellow")
+
+
+def show_networks(networks: Sequence[Network]) -> None:
+    if not networks:
+        say("There are no networks yet: make one with `hopfield store`.")
+        return
+    rows = (
+        [each.name, f"{each.pattern_count:,}", sizes_of(each), rule_of(each), each.neurons, str(each.version)]
+        for each in networks
+    )
+    show_table(
+        ["name", "patterns", "size", "rule", "neurons", "version"], rows, numeric=["patterns", "version"]
+    )
+
+
+def show_evaluation(evaluation: Evaluation) -> None:
+    say(summary(evaluation.network), "bold")
+    levels = zip(evaluation.noise, evaluation.recall, evaluation.optimum, strict=True)
+    rows = (
+        [f"{100 * noise:g}%", f"{got:.1%}", f"{best:.1%}", _bar(got, best)] for noise, got, best in levels
+    )
+    show_table(["noise", "recall", "optimum", ""], rows, numeric=["noise", "recall", "optimum"])
+    say("The optimum is what choosing the nearest stored pattern gets right.", "dim")
+    _show_couples("Near-duplicates, which noise confuses:", evaluation.near_duplicates)
+    _show_couples("Pairs with one input and different outputs:", evaluation.conflicts)
+    if evaluation.suggestion:
+        say(f"The rule is overloaded: try `hopfield retrain` with {evaluation.suggestion}.", "yellow")
+
+
+def _bar(recall: float, optimum: float) -> str:
+    return ("█" * round(recall * BAR_WIDTH)).ljust(round(optimum * BAR_WIDTH), "░")
+
+
+def _show_couples(title: str, couples: Sequence[Couple]) -> None:
+    if couples:
+        say(title, "yellow")
+    for couple in couples[:MOST_COUPLES]:
+        say(f"  {couple.first} and {couple.second}, at distance {couple.distance:,}")
+    if len(couples) > MOST_COUPLES:
+        say("  ... and more, which --json lists", "dim")

@@ -1,0 +1,106 @@
+"""Plots of a network: its patterns, its weights, and its recall against noise."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from hopfield import Evaluation, Network, Rule, Stored, Weights
+from hopfield.packing import Array
+from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
+from hopfield_app.display.networks import summary
+
+MOST_PATTERNS = 60
+MOST_WEIGHTS_ACROSS = 1024
+
+# Inches.
+CELL, PAGE, LEAST_PAGE, MARGIN, HEAD, LABEL = 1.1, 9.0, 5.5, 0.2, 0.5, 0.3
+
+
+def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
+    noise, recall, optimum = np.array(
+        sorted(zip(evaluation.noise, evaluation.recall, evaluation.optimum, strict=True))
+    ).T
+    with figure(path, 6.4, 4) as drawn:
+        _draw_title(drawn, evaluation.network)
+        axes = place(drawn, 0.8, HEAD + 0.1, 5.35, 2.85)
+        axes.plot(noise, recall, "o-", color=ACCENT, label=evaluation.network.rule_in_force.value)
+        axes.plot(noise, optimum, ".--", color=INK, linewidth=1, label="optimum: the nearest pattern")
+        axes.set(xlabel="neurons flipped", ylabel="probes recalled exactly", ylim=(-0.03, 1.03))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y", color=FAINT, alpha=0.2)
+        axes.legend(frameon=False)
+
+
+def plot_patterns(path: Path, stored: Stored) -> None:
+    """The first patterns under their labels, each with its output below it."""
+    count = min(len(stored), MOST_PATTERNS)
+    sides = [side for side in (stored.patterns, stored.outputs) if side is not None]
+    across = min(count, int(PAGE / CELL) if count <= 40 else 10)
+    cell = max(min(CELL, PAGE / across), min(2 * CELL, LEAST_PAGE / across))
+    heights = [0.88 * cell * aspect(side[0]) for side in sides]
+    pitch = LABEL + sum(heights) + 0.1 * (len(sides) - 1)
+    width = max(LEAST_PAGE, across * cell) + 2 * MARGIN
+    with figure(path, width, HEAD + math.ceil(count / across) * pitch + MARGIN) as drawn:
+        _draw_title(drawn, stored.network, f"; the first {count}" if count < len(stored) else "")
+        for index in range(count):
+            left, top = MARGIN + index % across * cell, HEAD + index // across * pitch + LABEL
+            for side, height in zip(sides, heights, strict=True):
+                axes = place(drawn, left, top, 0.88 * cell, height)
+                draw_state(axes, side[index])
+                if side is stored.patterns:
+                    axes.set_title(caption(stored.labels[index], int(13 * cell)), pad=3)
+                top += height + 0.1
+
+
+def plot_weights(path: Path, network: Network, weights: Weights) -> None:
+    if weights.rule == Rule.DENSE:
+        panels = [(weights.matrix, "neuron", "pattern")]
+    elif weights.backward is None:
+        panels = [(weights.matrix, "from neuron", "into neuron")]
+    else:
+        panels = [
+            (weights.matrix, "from input", "into output"),
+            (weights.backward, "from output", "into input"),
+        ]
+    with figure(path, 6.4 * len(panels), 5.6) as drawn:
+        _draw_title(drawn, network)
+        for index, (matrix, across, down) in enumerate(panels):
+            axes = place(drawn, 6.4 * index + 0.8, HEAD + 0.1, 4.45, 4.45)
+            _draw_matrix(axes, place(drawn, 6.4 * index + 5.4, HEAD + 0.1, 0.15, 4.45), matrix)
+            axes.set(xlabel=across, ylabel=down)
+
+
+def _draw_matrix(axes: Axes, scale: Axes, matrix: Array) -> None:
+    rows, columns = matrix.shape
+    sample = matrix[:: math.ceil(rows / MOST_WEIGHTS_ACROSS), :: math.ceil(columns / MOST_WEIGHTS_ACROSS)]
+    # Zero stays white.
+    reach = np.abs(sample).max() or 1
+    image = axes.imshow(
+        sample,
+        cmap="RdBu_r",
+        vmin=-reach,
+        vmax=reach,
+        aspect="auto",
+        interpolation="nearest",
+        extent=(-0.5, columns - 0.5, rows - 0.5, -0.5),
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    scale.figure.colorbar(image, cax=scale, label="weight")
+
+
+def _draw_title(drawn: Figure, network: Network, remark: str = "") -> None:
+    axes = place(drawn, MARGIN, 0.1, 1, 0.3)
+    axes.set_axis_off()
+    axes.text(
+        0,
+        0.2,
+        caption(summary(network) + remark, int(11.5 * drawn.get_figwidth())),
+        fontsize=10,
+        fontweight="bold",
+    )

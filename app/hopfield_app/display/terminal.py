@@ -1,0 +1,77 @@
+"""Lines, tables and progress on the terminal. Nothing printed here is read as markup."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from hopfield_app.wording import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Advance = Callable[[int, int], None]
+"""Takes how many are done, and of how many."""
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Rich would exit by itself, with the code of a failure.
+        raise BrokenPipeError
+
+
+def console(*, stderr: bool = False) -> Console:
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console().print(plain(text, style), soft_wrap=True)
+
+
+def show(renderable: RenderableType) -> None:
+    console().print(renderable)
+
+
+def show_table(heads: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[str] = ()) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for head in heads:
+        table.add_column(head, justify="right" if head in numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    out = console()
+    # A pipe has no edge to fold at.
+    out.width = out.width if out.is_terminal else 10_000
+    out.print(table)
+
+
+@contextlib.contextmanager
+def working(doing: str) -> Iterator[Advance]:
+    """A bar on standard error, if that is a terminal. It pulses until it is first advanced."""
+    errors = console(stderr=True)
+    if not errors.is_terminal:
+        yield lambda done, total: None
+        return
+    with _progress(errors) as progress:
+        task = progress.add_task(doing, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)
+
+
+def _progress(errors: Console) -> "Progress":
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    return Progress(
+        "{task.description}",
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=errors,
+        transient=True,
+        redirect_stdout=False,
+    )

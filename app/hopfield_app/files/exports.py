@@ -1,0 +1,153 @@
+"""A whole network in one file: an .npz of plain arrays, one of which is a JSON manifest.
+
+Later releases must go on reading every format that was ever written.
+"""
+
+import json
+import math
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hopfield import Client, Conflict, InvalidArgument, Network, NotFound, Report, Rule
+from hopfield.packing import Array, check_shape, row_bytes
+from hopfield_app.files import arrays
+from hopfield_app.files.formats import reading
+from hopfield_app.files.patterns import signed
+from hopfield_app.files.writing import check_target, whole_file
+
+FORMAT = 1
+MANIFEST = "hopfield"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What it takes to make a network again: either `weights`, or `patterns` and the rest."""
+
+    rule: str
+    neurons: str
+    thresholds: Any
+    weights: Array | None = None
+    patterns: Array | None = None
+    labels: list[str] | None = None
+    outputs: Array | None = None
+
+
+def export_network(client: Client, name: str, path: Path) -> Network:
+    """Writes the network to `path`, which may replace an earlier export but no other file."""
+    check_target(path)
+    if path.exists() and not _is_export(path):
+        raise Conflict(f"{path} exists, and is not an exported network: choose another name")
+    network = client.describe(name)
+    manifest: dict[str, Any] = {"format": FORMAT}
+    members: dict[str, Any] = {}
+    if network.rule == Rule.GIVEN:
+        weights = client.get_weights(name)
+        members["weights"] = weights.matrix
+        # Thresholds of zero are what `set_weights` takes none to mean.
+        thresholds = weights.thresholds if np.any(weights.thresholds) else None
+    else:
+        stored = client.patterns(name)
+        network, thresholds, manifest["labels"] = stored.network, stored.thresholds, stored.labels
+        for side, states in (("patterns", stored.patterns), ("outputs", stored.outputs)):
+            if states is not None:
+                members[side], manifest[side] = _packed(states)
+    if isinstance(thresholds, tuple):
+        members["thresholds"], members["output_thresholds"] = thresholds
+    elif thresholds is not None:
+        members["thresholds"] = thresholds
+    manifest |= {"rule": network.rule, "neurons": network.neurons}
+    members[MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    with whole_file(path) as file:
+        np.savez(file, **members)
+    return network
+
+
+def import_network(client: Client, name: str, path: Path) -> Report:
+    """Makes a new network from an export. It recalls bit for bit as the original does."""
+    with reading(path):
+        contents = _contents(path)
+    try:
+        client.describe(name)
+    except NotFound:
+        return _create(client, name, contents)
+    raise Conflict(f"there is already a network {name!r}: import under another name, or delete it first")
+
+
+def _create(client: Client, name: str, contents: Contents) -> Report:
+    shared = {"thresholds": contents.thresholds, "neurons": contents.neurons}
+    patterns, outputs, labels = contents.patterns, contents.outputs, contents.labels
+    if patterns is None:
+        report = Report(client.set_weights(name, np.asarray(contents.weights), **shared), [])
+    elif len(patterns):
+        report = client.store(name, patterns, labels=labels, outputs=outputs, rule=contents.rule, **shared)
+    else:
+        # Only forgetting leaves a network with no patterns.
+        blank = [
+            None if side is None else np.ones((1, *side.shape[1:]), side.dtype)
+            for side in (patterns, outputs)
+        ]
+        client.store(
+            name, np.asarray(blank[0]), labels=["blank"], outputs=blank[1], rule=contents.rule, **shared
+        )
+        return client.forget(name, "blank")
+    if report.network.version != 1:
+        raise Conflict(f"someone else made {name!r} during the import, which has now changed it: check it")
+    return report
+
+
+def _is_export(path: Path) -> bool:
+    with reading(path):
+        if not zipfile.is_zipfile(path):
+            return False
+        with zipfile.ZipFile(path) as archive:
+            return f"{MANIFEST}.npy" in archive.namelist()
+
+
+def _contents(path: Path) -> Contents:
+    path.stat()
+    if not _is_export(path):
+        raise InvalidArgument(
+            "this is not a whole file from `hopfield export`. Patterns go to `hopfield store`"
+        )
+    members = arrays.load(path)
+    try:
+        manifest = json.loads(members[MANIFEST].tobytes())
+        if manifest["format"] > FORMAT:
+            raise InvalidArgument(
+                f"it has format {manifest['format']}, and this release reads up to {FORMAT}: "
+                "upgrade hopfield-service"
+            )
+        thresholds: Any = members.get("thresholds")
+        if "output_thresholds" in members:
+            thresholds = (thresholds, members["output_thresholds"])
+        if manifest["rule"] == Rule.GIVEN:
+            return Contents(manifest["rule"], manifest["neurons"], thresholds, members["weights"])
+        return Contents(
+            manifest["rule"],
+            manifest["neurons"],
+            thresholds,
+            patterns=_unpacked(members["patterns"], **manifest["patterns"]),
+            labels=manifest["labels"],
+            outputs=_unpacked(members["outputs"], **manifest["outputs"]) if "outputs" in manifest else None,
+        )
+    except (KeyError, TypeError) as error:
+        raise InvalidArgument(f"its manifest is damaged ({error!r}): export the network again") from None
+
+
+def _packed(states: Array) -> tuple[Array, dict[str, Any]]:
+    shape = states.shape[1:]
+    spelling = "boolean" if states.dtype == bool else "signed" if states.min(initial=0) < 0 else "zero_one"
+    rows = np.packbits(states.reshape(-1, math.prod(shape)) > 0, axis=1, bitorder="little")
+    return rows, {"shape": shape, "spelling": spelling}
+
+
+def _unpacked(rows: Array, shape: list[int], spelling: str) -> Array:
+    check_shape(shape, len(rows), "patterns")
+    if rows.shape[1:] != (row_bytes(shape),):
+        raise InvalidArgument("its patterns do not have the shape that it states: export the network again")
+    on = np.unpackbits(rows, axis=1, count=math.prod(shape), bitorder="little").view(bool).reshape(-1, *shape)
+    return signed(on) if spelling == "signed" else on.view({"boolean": bool, "zero_one": np.int8}[spelling])

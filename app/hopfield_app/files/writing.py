@@ -1,0 +1,152 @@
+"""Writes files whole or not at all, and never over an input."""
+
+import contextlib
+import itertools
+import math
+import re
+import tempfile
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from hopfield import Conflict, InvalidArgument
+from hopfield.packing import Array
+from hopfield_app.extras import needs
+from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, suffix
+from hopfield_app.files.patterns import Patterns, Shape
+from hopfield_app.files.tables import write_table
+from hopfield_app.wording import counted, size_of
+
+STEM_BYTES = 200
+WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def check_target(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Path] = ()) -> None:
+    """Refuses, before any work is done, a file that cannot or must not be written."""
+    if suffixes and suffix(path) not in suffixes:
+        raise InvalidArgument(f"cannot write {path}: end its name in {', '.join(suffixes)}")
+    with _writing(path):
+        if path.exists():
+            if not path.is_file():
+                raise InvalidArgument(f"cannot write {path}: it is not a file. Choose another name")
+            if any(map(path.samefile, inputs)):
+                raise Conflict(f"{path} is an input, and would be overwritten: choose another name")
+        with _scratch(path.resolve().parent):
+            pass
+
+
+def check_out(path: Path, count: int, shape: Shape, inputs: Iterable[Path] = ()) -> None:
+    """As `check_target`, for `write_patterns` of so many patterns."""
+    folder = _is_folder(path)
+    if (folder or suffix(path) in PICTURES) and len(shape) != 2:
+        raise InvalidArgument(
+            f"patterns of {size_of(shape)} are not pictures: end {path} in {', '.join(TABLES + ARRAYS)}"
+        )
+    if folder:
+        with _writing(path), _scratch(path if path.exists() else path.resolve().parent):
+            return
+    if suffix(path) in PICTURES and count != 1:
+        raise InvalidArgument(f"{path} cannot hold {counted(count, 'picture')}: name a folder, or a table")
+    check_target(path, TABLES + ARRAYS + PICTURES, inputs)
+
+
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is complete."""
+    with _writing(path), _scratch(path.resolve().parent) as scratch:
+        with (scratch / "file").open("wb") as file:
+            yield file
+        (scratch / "file").replace(path.resolve())
+
+
+def write_patterns(
+    path: Path,
+    patterns: Patterns,
+    heads: Sequence[str] = ("label",),
+    facts: Iterable[Sequence[object]] | None = None,
+) -> None:
+    """Writes in the form that the name asks for. A table's rows start with `facts`, or else the labels."""
+    if _is_folder(path):
+        _write_folder(path, patterns)
+        return
+    labels = patterns.labels or patterns.names
+    with whole_file(path) as file:
+        if suffix(path) in TABLES:
+            separator = "," if suffix(path) == ".csv" else "\t"
+            names, states = _columns(patterns)
+            write_table(file, separator, [*heads, *names], facts or zip(labels), states)
+        elif suffix(path) == ".npy":
+            np.save(file, patterns.states)
+        elif suffix(path) == ".npz":
+            outputs: dict[str, Any] = {} if patterns.outputs is None else {"outputs": patterns.outputs}
+            np.savez(file, patterns=patterns.states, labels=np.array(labels), **outputs)
+        else:
+            _write_picture(file, patterns.states[0], suffix(path))
+
+
+def file_stems(labels: Sequence[str]) -> list[str]:
+    """A name for each label that stays inside its folder, and differs from the rest on any file system."""
+    stems: dict[str, str] = {}
+    numbers: dict[str, Iterator[int]] = {}
+    for label in labels:
+        safe = re.sub(r"^[.\- ]|[^\w.+\- ]|[. ]$", "_", unicodedata.normalize("NFC", label))
+        safe = safe.encode()[:STEM_BYTES].decode(errors="ignore")
+        stem = base = f"_{safe}" if not safe or WINDOWS_DEVICES.match(safe) else safe
+        while stem.casefold() in stems:
+            stem = f"{base}-{next(numbers.setdefault(base.casefold(), itertools.count(2)))}"
+        stems[stem.casefold()] = stem
+    return list(stems.values())
+
+
+def _is_folder(path: Path) -> bool:
+    with _writing(path):
+        return path.is_dir() or not path.suffix
+
+
+def _columns(patterns: Patterns) -> tuple[list[str], Array]:
+    states = patterns.states.reshape(len(patterns), math.prod(patterns.states.shape[1:]))
+    names = patterns.columns or [f"n{neuron}" for neuron in range(1, states.shape[1] + 1)]
+    if patterns.outputs is None:
+        return names, states
+    outputs = patterns.outputs.reshape(len(patterns), math.prod(patterns.outputs.shape[1:]))
+    return names + [f"out{neuron}" for neuron in range(1, outputs.shape[1] + 1)], np.hstack([states, outputs])
+
+
+def _write_folder(folder: Path, patterns: Patterns) -> None:
+    """Nobody named these files, so none that is there already is replaced."""
+    names = [f"{stem}.png" for stem in file_stems(patterns.names)]
+    with _writing(folder):
+        there = {each.name.casefold() for each in folder.iterdir()} if folder.exists() else set()
+        if clash := next((name for name in names if name.casefold() in there), None):
+            raise Conflict(f"{folder} already holds {clash}: choose another folder")
+        with _scratch(folder if folder.exists() else folder.resolve().parent) as scratch:
+            for name, state in zip(names, patterns.states, strict=True):
+                with (scratch / name).open("wb") as file:
+                    _write_picture(file, state, ".png")
+            folder.mkdir(exist_ok=True)
+            for name in names:
+                (scratch / name).replace(folder / name)
+
+
+def _write_picture(file: IO[bytes], state: Array, kind: str) -> None:
+    with needs("cli"):
+        from hopfield_app.files.pictures import write_picture
+    write_picture(file, state, kind)
+
+
+@contextlib.contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A folder on the target's file system, from which a rename is atomic."""
+    with tempfile.TemporaryDirectory(prefix=".hopfield-", dir=parent) as name:
+        yield Path(name)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidArgument(f"cannot write {path}: {error.strerror or error}") from None

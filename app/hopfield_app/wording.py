@@ -1,0 +1,52 @@
+"""Counts, shapes and users' text, as messages and captions spell them."""
+
+import unicodedata
+from collections.abc import Sequence
+
+# Controls, lone surrogates and line separators.
+UNSAFE_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
+# These reverse the text that follows them.
+UNSAFE_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size_of(shape: Sequence[int]) -> str:
+    """Pictures are given as people give them, width first."""
+    if len(shape) == 1:
+        return counted(shape[0], "neuron")
+    return "×".join(map(str, reversed(shape) if len(shape) == 2 else shape))
+
+
+def listed(texts: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(repr, texts[:most])) + more
+
+
+def energy_text(energy: float) -> str:
+    # Adding zero turns -0.0 into 0.0.
+    return f"{energy + 0:,.0f}" if abs(energy) >= 1e4 else f"{energy + 0:.5g}"
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with everything that could steer a terminal spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(escaped(each) if _unsafe(each) else each for each in text)
+
+
+def escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _unsafe(character: str) -> bool:
+    return (
+        unicodedata.category(character) in UNSAFE_CATEGORIES
+        or unicodedata.bidirectional(character) in UNSAFE_DIRECTIONS
+    )
