@@ -1,4 +1,4 @@
-"""The whole service, over loopback gRPC and a Redis that syncs every write: `python -m benchmarks.service`."""
+"""The whole service, on loopback and a Redis that syncs every write: `python -m benchmarks.service`."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ CORES = os.cpu_count() or 1
 CALLERS = 32
 # The two sides take turns, so that a drift in the disk or the clock falls on both.
 TURNS = 10
-PLAIN_CHANNEL = [("grpc.enable_http_proxy", 0)]
+PLAIN_CHANNEL = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
 
 
 @contextlib.contextmanager
@@ -132,8 +132,9 @@ def _single_rows(rng: np.random.Generator, stack: Stack, client: hopfield.Client
             theirs += latencies(lambda _: echo(payload), probes)
         medians = statistics.median(ours), statistics.median(theirs)
         yield Row("one recall (1024, 100), median", "no-op chain", *medians, 1 / 1.25)
-        crowded = asyncio.run(_crowds(target(stack), f"127.0.0.1:{port}", probes))
-        yield Row(f"{CALLERS} callers, single recalls", "no-op chain", *crowded, 2)
+        for clients, sharing in [(1, "one AsyncClient"), (CALLERS, "a client each")]:
+            crowded = asyncio.run(_crowds(target(stack), f"127.0.0.1:{port}", probes, clients))
+            yield Row(f"{CALLERS} callers, {sharing}", "no-op chain", *crowded, 2)
 
 
 def latencies(call: Callable[[peers.Spins], object], probes: peers.Spins) -> list[float]:
@@ -145,23 +146,32 @@ def latencies(call: Callable[[peers.Spins], object], probes: peers.Spins) -> lis
     return times
 
 
-async def _crowds(our_target: str, their_target: str, probes: peers.Spins) -> tuple[float, float]:
-    async def crowd(call: Callable[[peers.Spins], Awaitable[object]]) -> float:
-        async def caller() -> None:
+async def _crowds(
+    our_target: str, their_target: str, probes: peers.Spins, clients: int
+) -> tuple[float, float]:
+    """Seconds per call while `CALLERS` tasks send single recalls over so many connections."""
+
+    async def crowd(call: Callable[[int, peers.Spins], Awaitable[object]]) -> float:
+        async def caller(number: int) -> None:
             for probe in probes[:100]:
-                await call(probe)
+                await call(number % clients, probe)
 
         start = time.perf_counter()
-        await asyncio.gather(*(caller() for _ in range(CALLERS)))
+        await asyncio.gather(*map(caller, range(CALLERS)))
         return (time.perf_counter() - start) / (100 * CALLERS)
 
-    async with (
-        hopfield.AsyncClient(our_target) as client,
-        grpc.aio.insecure_channel(their_target, PLAIN_CHANNEL) as channel,
-    ):
-        echo, payload = channel.unary_unary(chain.METHOD), bytes(1024 // 8)
+    async with contextlib.AsyncExitStack() as opened:
+        enter, payload = opened.enter_async_context, bytes(1024 // 8)
+        services = [await enter(hopfield.AsyncClient(our_target)) for _ in range(clients)]
+        channels = [
+            await enter(grpc.aio.insecure_channel(their_target, PLAIN_CHANNEL)) for _ in range(clients)
+        ]
+        echoes = [channel.unary_unary(chain.METHOD) for channel in channels]
         turns = [
-            (await crowd(lambda probe: client.recall("single", probe)), await crowd(lambda _: echo(payload)))
+            (
+                await crowd(lambda number, probe: services[number].recall("single", probe)),
+                await crowd(lambda number, _: echoes[number](payload)),
+            )
             for _ in range(TURNS)
         ]
     ours, theirs = np.median(turns, axis=0)

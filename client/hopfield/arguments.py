@@ -62,11 +62,20 @@ def text(value: object, what: str) -> str:
     return value
 
 
+def network_name(name: str) -> str:
+    return text(name, "a network's name")
+
+
 def label_list(labels: Labels) -> list[str]:
     """Labels as text. Whole numbers, such as class numbers, become their digits."""
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise InvalidArgument(f"labels must be a list, with one for each pattern: use [{quoted(labels)}]")
     return [str(label) if isinstance(label, int | np.integer) else text(label, "a label") for label in labels]
+
+
+def one_each(count: int, what: str, wanted: int, of: str) -> None:
+    if count != wanted:
+        raise InvalidArgument(f"there are {count:,} {what} for {wanted:,} {of}: give one for each")
 
 
 def whole(value: object, what: str, limit: limits.Limit | None = None) -> int:

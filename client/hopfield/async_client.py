@@ -16,6 +16,8 @@ from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.enums import Neurons, Rule
 from hopfield.packing import Array
+from hopfield.pooling import Pool
+from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 
@@ -23,8 +25,8 @@ from hopfield.results import Batch, Result
 class AsyncClient:
     """`Client`, awaited. Make it inside the event loop that will use it.
 
-    Stacks of states are packed on a thread, so a large one does not hold up the loop. Cancelling
-    a call stops its work on the workers.
+    Stacks of states are packed on a thread, so a large one does not hold up the loop. Single
+    recalls that start together share a round trip. Cancelling a call stops its work on the workers.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> None:
         self._connection = Connection(grpc.aio, target, token, tls, timeout)
+        self._pool = Pool(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
 
     async def store(
         self,
@@ -57,7 +60,10 @@ class AsyncClient:
     async def recall(
         self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
     ) -> Result:
-        return await self._run(calls.recall(name, probe, options), timeout)
+        packed = Probes(name, probe, options, single=True)
+        if kind := packed.kind():
+            return await self._pool.recall(kind, packed, timeout)
+        return await self._run(calls.recall(packed), timeout)
 
     async def recall_batch(
         self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]

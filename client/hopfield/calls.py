@@ -1,5 +1,6 @@
 """Each client method as a `Call`: the messages to send and how to read the answer. No I/O."""
 
+import copy
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
 from hopfield import limits
-from hopfield.arguments import Labels, RecallOptions, label_list, recall_options, text, vector, whole
+from hopfield.arguments import Labels, RecallOptions, label_list, network_name, one_each, text, vector, whole
 from hopfield.enums import Neurons, Rule
 from hopfield.errors import InvalidArgument
-from hopfield.packing import Array, Packed, check_shape, numbers, pack
+from hopfield.packing import Array, Packed, numbers, pack, spans
+from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
 from hopfield.results import Batch, Part, Result
 from hopfield.v1 import hopfield_pb2 as pb
@@ -41,35 +43,16 @@ def _unary(
     return Call(method, lambda: iter((request,)), read, timeout)
 
 
-def _name(name: str) -> str:
-    return text(name, "a network's name")
-
-
 def _request_id() -> str:
     return uuid.uuid4().hex
 
 
-def _spans(count: int, row_size: int) -> list[tuple[int, int]]:
-    """Cuts `count` rows into messages; no rows still make one."""
-    step = max(1, limits.PART_BYTES // row_size)
-    return [(start, start + step) for start in range(0, max(count, 1), step)]
-
-
-def _row_size(*stacks: Packed | None) -> int:
-    return sum(stack.rows.shape[1] for stack in stacks if stack is not None)
-
-
-def _rows(stack: Packed | None, start: int = 0, stop: int | None = None) -> pb.States | None:
-    return None if stack is None else stack.message(start, stop)
-
-
-def _stack(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
-    return pack(numbers(values, what), what, single=single)
-
-
-def _one_each(count: int, what: str, wanted: int, of: str) -> None:
-    if count != wanted:
-        raise InvalidArgument(f"there are {count:,} {what} for {wanted:,} {of}: give one for each")
+def _outputs(outputs: ArrayLike | None, inputs: Packed, of: str) -> Packed | None:
+    if outputs is None:
+        return None
+    paired = pack(outputs, "outputs")
+    one_each(paired.count, "outputs", inputs.count, of)
+    return paired
 
 
 def store(
@@ -81,33 +64,32 @@ def store(
     neurons: str | None,
     thresholds: Any,
 ) -> Call[Report]:
-    inputs = _stack(patterns, "patterns")
-    paired = None if outputs is None else _stack(outputs, "outputs")
+    inputs = pack(patterns, "patterns")
+    paired = _outputs(outputs, inputs, "patterns")
     names = [] if labels is None else label_list(labels)
     if labels is not None:
-        _one_each(len(names), "labels", len(inputs), "patterns")
-    if paired is not None:
-        _one_each(len(paired), "outputs", len(inputs), "patterns")
+        one_each(len(names), "labels", inputs.count, "patterns")
     first, second = _layers(thresholds) if paired is not None else (thresholds, None)
     header = pb.StoreRequest(
-        name=_name(name),
+        name=network_name(name),
         rule=Rule.number(rule),
         neurons=Neurons.number(neurons),
         thresholds=vector(first, "thresholds"),
         output_thresholds=vector(second, "thresholds"),
-        total=len(inputs),
+        total=inputs.count,
         request_id=_request_id(),
     )
     longest = max(names, key=len, default="")
     limits.LABEL_BYTES.check(len(longest.encode()))
 
     def requests() -> Iterator[Message]:
-        for start, stop in _spans(len(inputs), _row_size(inputs, paired) + len(longest)):
-            part = pb.StoreRequest(
-                patterns=inputs.message(start, stop),
-                outputs=_rows(paired, start, stop),
-                labels=names[start:stop],
-            )
+        for start, stop in spans(
+            inputs.count, inputs.row_size, paired.row_size if paired else 0, len(longest)
+        ):
+            part = pb.StoreRequest(labels=names[start:stop])
+            inputs.write(part.patterns, start, stop)
+            if paired:
+                paired.write(part.outputs, start, stop)
             if start == 0:
                 part.MergeFrom(header)
             yield part
@@ -123,46 +105,12 @@ def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
     return thresholds[0], thresholds[1]
 
 
-class _Probes:
-    """A recall's probes, masks and options, ready to be cut into requests."""
-
-    def __init__(self, name: str, probes: ArrayLike, options: RecallOptions, *, single: bool = False) -> None:
-        what = "probe" if single else "probes"
-        self._name = _name(name)
-        self._options = recall_options(options)
-        array = numbers(probes, what)
-        self.dtype = array.dtype
-        self._known: Packed | None = None
-        self._shared_mask = True
-        if (known := options.get("known")) is not None:
-            array = self._mask(array, numbers(known, "known"), array.shape if single else array.shape[1:])
-        self._probes = pack(array, what, single=single)
-        self.count = len(self._probes)
-        self.spans = _spans(self.count, _row_size(self._probes, self._known))
-
-    def _mask(self, probes: Array, known: Array, shape: tuple[int, ...]) -> Array:
-        """Packs the masks, and returns the probes with their unknown neurons on, whatever they held."""
-        check_shape(shape, probes.size // max(1, int(np.prod(shape))), "probes")
-        self._shared_mask = known.shape in (shape, (np.prod(shape),))
-        if not self._shared_mask and known.shape != probes.shape:
-            raise InvalidArgument(
-                f"known has shape {known.shape}, but a probe has shape {shape}: "
-                "give one mask of that shape, or one for each probe"
-            )
-        known = known.reshape(shape) if self._shared_mask else known
-        self._known = pack(known, "known", single=self._shared_mask)
-        return np.where(known > 0, probes, probes.dtype.type(1))
-
-    def request(self, start: int = 0, stop: int | None = None) -> pb.RecallRequest:
-        known = _rows(self._known) if self._shared_mask else _rows(self._known, start, stop)
-        options = self._options if start == 0 else None
-        probes = self._probes.message(start, stop)
-        return pb.RecallRequest(name=self._name, probes=probes, known=known, options=options)
+def recall(probe: Probes) -> Call[Result]:
+    return _unary("Recall", probe.request(), lambda got: Part(got[0].columns[0], probe.dtype).result(0))
 
 
-def recall(name: str, probe: ArrayLike, options: RecallOptions) -> Call[Result]:
-    probes = _Probes(name, probe, options, single=True)
-    return _unary("Recall", probes.request(), lambda got: Part(got[0].columns[0], probes.dtype).result(0))
+def recall_few(probes: Probes, timeout: float = SHORT_TIMEOUT) -> Call[Batch]:
+    return _unary("Recall", probes.request(), lambda got: _batch(got, probes.dtype), timeout)
 
 
 def _batch(responses: Sequence[pb.RecallResponse], dtype: np.dtype[Any] | None) -> Batch:
@@ -170,10 +118,10 @@ def _batch(responses: Sequence[pb.RecallResponse], dtype: np.dtype[Any] | None) 
 
 
 def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[Batch]:
-    probes = _Probes(name, states, options)
+    probes = Probes(name, states, options)
     bulky = options.get("trace") or options.get("gain") is not None
     if len(probes.spans) == 1 and probes.count <= UNARY_ROWS and not bulky:
-        return _unary("Recall", probes.request(), lambda got: _batch(got, probes.dtype), LONG_TIMEOUT)
+        return recall_few(probes, LONG_TIMEOUT)
     return Call(
         "RecallStream",
         lambda: (pb.RecallStreamRequest(part=probes.request(*s), total=probes.count) for s in probes.spans),
@@ -184,7 +132,7 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
 
 def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[tuple[str, np.dtype[Any]]]:
     """Answers with the job's id, and the dtype in which to read its results."""
-    probes = _Probes(name, states, options)
+    probes = Probes(name, states, options)
     request_id = _request_id()
 
     def requests() -> Iterator[Message]:
@@ -208,39 +156,33 @@ def job_result(job_id: str, dtype: np.dtype[Any] | None) -> Call[Batch]:
 
 
 def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None) -> Call[float]:
-    request = pb.EnergyRequest(
-        name=_name(name),
-        states=_stack(state, "state", single=True).message(),
-        outputs=None if output is None else _stack(output, "output", single=True).message(),
-        external_input=vector(external, "external_input"),
-    )
+    request = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
+    pack(state, "state", single=True).write(request.states)
+    if output is not None:
+        pack(output, "output", single=True).write(request.outputs)
     return _unary("Energy", request, lambda got: float(got[0].energies[0]))
 
 
 def energy_batch(
     name: str, states: ArrayLike, outputs: ArrayLike | None, external: ArrayLike | None
 ) -> Call[Array]:
-    name = _name(name)
-    stack = _stack(states, "states")
-    paired = None if outputs is None else _stack(outputs, "outputs")
-    if paired is not None:
-        _one_each(len(paired), "outputs", len(stack), "states")
-    external_input = vector(external, "external_input")
-    spans = _spans(len(stack), _row_size(stack, paired))
+    header = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
+    stack = pack(states, "states")
+    paired = _outputs(outputs, stack, "states")
+    cuts = spans(stack.count, stack.row_size, paired.row_size if paired else 0)
 
     def request(start: int, stop: int) -> pb.EnergyRequest:
-        return pb.EnergyRequest(
-            name=name,
-            states=stack.message(start, stop),
-            outputs=_rows(paired, start, stop),
-            external_input=external_input if start == 0 else None,
-        )
+        part = copy.copy(header) if start == 0 else pb.EnergyRequest()
+        stack.write(part.states, start, stop)
+        if paired:
+            paired.write(part.outputs, start, stop)
+        return part
 
-    if len(spans) == 1:
-        return _unary("Energy", request(*spans[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
+    if len(cuts) == 1:
+        return _unary("Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
     return Call(
         "EnergyStream",
-        lambda: (pb.EnergyStreamRequest(part=request(*span), total=len(stack)) for span in spans),
+        lambda: (pb.EnergyStreamRequest(part=request(*span), total=stack.count) for span in cuts),
         lambda got: np.concatenate([np.array(response.part.energies) for response in got]),
         LONG_TIMEOUT,
     )
@@ -248,7 +190,7 @@ def energy_batch(
 
 def evaluate(name: str, noise: ArrayLike | None, probes: int | None, seed: int) -> Call[Evaluation]:
     request = pb.EvaluateRequest(
-        name=_name(name),
+        name=network_name(name),
         noise=vector(noise, "noise"),
         probes=None if probes is None else whole(probes, "probes", limits.EVALUATION_PROBES),
         seed=whole(seed, "seed"),
@@ -265,7 +207,7 @@ def set_weights(
     size = len(weights)
     limits.NEURONS.check(size)
     header = pb.SetWeightsRequest(
-        name=_name(name),
+        name=network_name(name),
         matrix=pb.Matrix(rows=size, columns=size),
         thresholds=vector(thresholds, "thresholds"),
         neurons=Neurons.number(neurons),
@@ -274,7 +216,7 @@ def set_weights(
 
     def requests() -> Iterator[Message]:
         yield header
-        for start, stop in _spans(size, 8 * size):
+        for start, stop in spans(size, 8 * size):
             packed = weights[start:stop].astype("<f8", copy=False).tobytes()
             yield pb.SetWeightsRequest(matrix=pb.Matrix(packed=packed))
 
@@ -282,15 +224,15 @@ def set_weights(
 
 
 def get_weights(name: str) -> Call[Weights]:
-    return _unary("GetWeights", pb.GetWeightsRequest(name=_name(name)), Weights.read, LONG_TIMEOUT)
+    return _unary("GetWeights", pb.GetWeightsRequest(name=network_name(name)), Weights.read, LONG_TIMEOUT)
 
 
 def patterns(name: str) -> Call[Stored]:
-    return _unary("ReadPatterns", pb.ReadPatternsRequest(name=_name(name)), Stored.read, LONG_TIMEOUT)
+    return _unary("ReadPatterns", pb.ReadPatternsRequest(name=network_name(name)), Stored.read, LONG_TIMEOUT)
 
 
 def describe(name: str) -> Call[Network]:
-    request = pb.DescribeNetworkRequest(name=_name(name))
+    request = pb.DescribeNetworkRequest(name=network_name(name))
     return _unary("DescribeNetwork", request, lambda got: Network.read(got[0].network))
 
 
@@ -306,15 +248,15 @@ def list_page(token: str) -> Call[tuple[list[Network], str]]:
 
 def forget(name: str, labels: Labels | str | int) -> Call[Report]:
     several = [labels] if isinstance(labels, str | int | np.integer) else labels
-    request = pb.ForgetRequest(name=_name(name), labels=label_list(several), request_id=_request_id())
+    request = pb.ForgetRequest(name=network_name(name), labels=label_list(several), request_id=_request_id())
     return _unary("Forget", request, Report.read, LONG_TIMEOUT)
 
 
 def retrain(name: str, rule: str) -> Call[Report]:
-    request = pb.RetrainRequest(name=_name(name), rule=Rule.number(rule), request_id=_request_id())
+    request = pb.RetrainRequest(name=network_name(name), rule=Rule.number(rule), request_id=_request_id())
     return _unary("Retrain", request, Report.read, LONG_TIMEOUT)
 
 
 def delete(name: str) -> Call[None]:
-    request = pb.DeleteNetworkRequest(name=_name(name), request_id=_request_id())
+    request = pb.DeleteNetworkRequest(name=network_name(name), request_id=_request_id())
     return _unary("DeleteNetwork", request, lambda _: None)

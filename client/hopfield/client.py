@@ -16,6 +16,7 @@ from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.enums import Neurons, Rule
 from hopfield.packing import Array
+from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 
@@ -61,7 +62,7 @@ class Client:
         self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
     ) -> Result:
         """Runs one probe until it is stable, oscillates or reaches the cap."""
-        return self._run(calls.recall(name, probe, options), timeout)
+        return self._run(calls.recall(Probes(name, probe, options, single=True)), timeout)
 
     def recall_batch(
         self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]

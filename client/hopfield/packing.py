@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,18 +21,22 @@ BLOCK_BYTES = 2**18
 
 @dataclass(frozen=True)
 class Packed:
-    """States of one shape, a row of bytes each."""
+    """States of one shape, `row_size` bytes each."""
 
-    rows: NDArray[np.uint8]
+    data: bytes
+    count: int
     shape: tuple[int, ...]
+    row_size: int
     spelling: pb.Spelling.ValueType
 
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def message(self, start: int = 0, stop: int | None = None) -> pb.States:
-        rows = self.rows[start:stop]
-        return pb.States(count=len(rows), shape=self.shape, packed=rows.tobytes(), spelling=self.spelling)
+    def write(self, into: pb.States, start: int = 0, stop: int | None = None) -> pb.States:
+        """Puts the states from `start` to `stop` into a message."""
+        stop = self.count if stop is None else min(stop, self.count)
+        into.count = stop - start
+        into.shape.extend(self.shape)
+        into.packed = self.data[start * self.row_size : stop * self.row_size]
+        into.spelling = self.spelling
+        return into
 
 
 def row_bytes(shape: Sequence[int]) -> int:
@@ -61,8 +66,9 @@ def check_shape(shape: Sequence[int], count: int, what: str) -> None:
     limits.BATCH_BYTES.check(count * row_bytes(shape))
 
 
-def pack(states: Array, what: str, *, single: bool = False) -> Packed:
+def pack(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
     """Packs one state, or a stack of them, of booleans, 0/1 or -1/+1."""
+    states = numbers(values, what)
     if states.ndim < (1 if single else 2):
         mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
         raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
@@ -71,20 +77,20 @@ def pack(states: Array, what: str, *, single: bool = False) -> Packed:
     check_shape(shape, len(stack), what)
 
     width = math.prod(shape)
-    rows = np.empty((len(stack), row_bytes(shape)), np.uint8)
     step = max(1, BLOCK_BYTES // (width * stack.itemsize))
     off = {"b": False, "u": 0}.get(stack.dtype.kind)
+    blocks = []
     for start in range(0, len(stack), step):
         on = block = stack[start : start + step].reshape(-1, width)
-        if block.dtype.kind != "b":
+        if off is not False:
             on = block == 1
             if others := block.size - np.count_nonzero(on):
                 if off is None:
                     off = -1 if block.item(on.argmin()) == -1 else 0
                 if np.count_nonzero(block == off) != others:
                     raise _bad_value(states, start * width, block, off, what)
-        rows[start : start + step] = np.packbits(on, axis=1, bitorder="little")
-    return Packed(rows, shape, _spelling(off))
+        blocks.append(np.packbits(on, axis=1, bitorder="little").tobytes())
+    return Packed(b"".join(blocks), len(stack), shape, row_bytes(shape), _spelling(off))
 
 
 def _spelling(off: int | None) -> pb.Spelling.ValueType:
@@ -115,18 +121,34 @@ def unpack(
     packed: bytes, shape: Sequence[int], spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | None = None
 ) -> Array:
     """The stack of states in `packed`. Without a `dtype` they are bool or int8, by their spelling."""
-    rows = np.frombuffer(packed, np.uint8).reshape(-1, row_bytes(shape))
-    states = np.unpackbits(rows, axis=1, count=math.prod(shape), bitorder="little").view(np.int8)
-    if spelling == pb.SPELLING_SIGNED:
-        states += states
-        states -= 1
+    octets, table = np.frombuffer(packed, np.uint8), _neurons_of_octets(spelling, dtype)
+    # `take` makes a copy of its indices, eight times their size.
+    if len(octets) <= (step := BLOCK_BYTES // 8):
+        states = table.take(octets, axis=0)
+    else:
+        states = np.empty((len(octets), 8), table.dtype)
+        for start in range(0, len(octets), step):
+            table.take(octets[start : start + step], axis=0, out=states[start : start + step], mode="clip")
+    if (width := math.prod(shape)) % 8:
+        states = np.ascontiguousarray(states.reshape(-1, 8 * row_bytes(shape))[:, :width])
+    return states.reshape(-1, *shape)
+
+
+@cache
+def _neurons_of_octets(spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | None) -> Array:
+    on = np.unpackbits(np.arange(256, dtype=np.uint8)[:, np.newaxis], axis=1, bitorder="little")
     if dtype is None:
         dtype = np.dtype(bool if spelling == pb.SPELLING_BOOLEAN else np.int8)
-    typed = states.view(dtype) if dtype.itemsize == 1 else states.astype(dtype)
-    return typed.reshape(-1, *shape)
+    return np.where(on, 1, -1 if spelling == pb.SPELLING_SIGNED else 0).astype(dtype)
 
 
 def unpack_all(parts: Sequence[pb.States], dtype: np.dtype[Any] | None = None) -> Array:
     """One stack from the consecutive `parts` of a stream."""
     first = parts[0]
     return unpack(b"".join(part.packed for part in parts), first.shape, first.spelling, dtype)
+
+
+def spans(count: int, *row_sizes: int) -> list[tuple[int, int]]:
+    """Cuts `count` rows into messages; no rows still make one."""
+    step = max(1, limits.PART_BYTES // sum(row_sizes))
+    return [(start, start + step) for start in range(0, max(count, 1), step)]

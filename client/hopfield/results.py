@@ -15,6 +15,9 @@ from hopfield.enums import Choice, Match, Outcome
 from hopfield.packing import Array, row_bytes, unpack, unpack_all
 from hopfield.v1 import hopfield_pb2 as pb
 
+_COLUMN_NAMES = {field: field.name for field in pb.Columns.DESCRIPTOR.fields}
+_INT32, _UINT32, _FLOAT64 = (struct.Struct(layout).unpack_from for layout in ("<i", "<I", "<d"))
+
 
 class Brief:
     """Gives a dataclass a repr that shows arrays by shape and leaves out what is None."""
@@ -91,52 +94,50 @@ class Part:
     def __init__(self, columns: pb.Columns, dtype: np.dtype[Any] | None) -> None:
         self._columns = columns
         self._dtype = dtype
-        self._count = columns.states.count
-        self._shape = tuple(columns.states.shape)
+        states = columns.states
+        self._count, self._shape, self._spelling = states.count, tuple(states.shape), states.spelling
         # Each reading of a bytes field copies it, so all are read once. Empty ones are absent.
-        self._data: dict[str, Any] = {field.name: value for field, value in columns.ListFields()}
-        self._data["states"] = columns.states.packed
-        self._data["outputs"] = columns.outputs.packed
+        self._data: dict[str, Any] = {_COLUMN_NAMES[field]: value for field, value in columns.ListFields()}
+        self._data["states"] = states.packed
+        if "outputs" in self._data:
+            self._data["outputs"] = columns.outputs.packed
 
     def result(self, row: int) -> Result:
-        labels = self._columns.labels
-        period = self._entry("periods", "<I", row)
+        data, labels = self._data, self._columns.labels
+        [period] = _UINT32(data["periods"], 4 * row)
         return Result(
-            outcome=Outcome.of(self._data["outcomes"][row]),
-            match=Match.of(self._data["matches"][row]),
-            label=labels.get(self._entry("indices", "<i", row)),
-            iterations=self._entry("iterations", "<I", row),
-            energy=self._entry("energies", "<d", row),
+            outcome=Outcome.of(data["outcomes"][row]),
+            match=Match.of(data["matches"][row]),
+            label=labels.get(*_INT32(data["indices"], 4 * row)),
+            iterations=_UINT32(data["iterations"], 4 * row)[0],
+            energy=_FLOAT64(data["energies"], 8 * row)[0],
             state=self._states("states", self._shape, row, row + 1)[0],
-            output=self._output(row) if self._data["outputs"] else None,
+            output=self._output(row) if "outputs" in data else None,
             period=period or None,
             cycle=self._states("cycles", self._shape, *self._cycle_starts[row : row + 2]) if period else None,
-            nearest=[Neighbour(labels[index], distance, index) for index, distance in self._nearest(row)],
-            ambiguous=bool(self._data["ambiguous"][row]),
-            above_noise=self._entry("above_noise", "<d", row),
-            activations=self._activations(row) if "activations" in self._data else None,
-            trace=self._trace(row) if "trace_states" in self._data else None,
+            nearest=self._nearest(row) if "nearest" in data else [],
+            ambiguous=bool(data["ambiguous"][row]),
+            above_noise=_FLOAT64(data["above_noise"], 8 * row)[0],
+            activations=self._activations(row) if "activations" in data else None,
+            trace=self._trace(row) if "trace_states" in data else None,
         )
-
-    def _entry(self, column: str, layout: str, row: int) -> Any:
-        return struct.unpack_from(layout, self._data[column], row * struct.calcsize(layout))[0]
 
     def _states(self, column: str, shape: Sequence[int], start: int, stop: int) -> Array:
         size = row_bytes(shape)
-        packed = self._data[column][start * size : stop * size]
-        return unpack(packed, shape, self._columns.states.spelling, self._dtype)
+        return unpack(self._data[column][start * size : stop * size], shape, self._spelling, self._dtype)
 
     def _output(self, row: int) -> Array:
         output: Array = self._states("outputs", self._columns.outputs.shape, row, row + 1)[0]
         return output
 
-    def _nearest(self, row: int) -> list[tuple[int, int]]:
-        if "nearest" not in self._data:
-            return []
-        size = len(self._data["nearest"]) // self._count
-        indices = struct.unpack_from(f"<{size // 4}i", self._data["nearest"], row * size)
-        distances = struct.unpack_from(f"<{size // 4}I", self._data["distances"], row * size)
-        return list(zip(indices, distances, strict=True))
+    def _nearest(self, row: int) -> list[Neighbour]:
+        indices, distances, labels = self._data["nearest"], self._data["distances"], self._data["labels"]
+        size = len(indices) // self._count
+        return [
+            Neighbour(labels[index], _UINT32(distances, offset)[0], index)
+            for offset in range(row * size, (row + 1) * size, 4)
+            for index in _INT32(indices, offset)
+        ]
 
     def _activations(self, row: int) -> Array:
         return np.array(np.frombuffer(self._data["activations"], "<f8").reshape(-1, *self._shape)[row])

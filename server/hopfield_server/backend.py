@@ -10,7 +10,7 @@ from hopfield import HopfieldError
 from hopfield_server import checks
 from hopfield_server.dispatcher import Dispatcher
 from hopfield_server.settings import Settings
-from hopfield_storage.connection import Redis, connect_async
+from hopfield_storage.connection import Redis, connect_async, is_cluster
 from hopfield_storage.jobs import Jobs
 from hopfield_storage.keys import Lane
 from hopfield_storage.networks import Networks, read_head
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 HOLD_SECONDS = 15
 HEAVY_THREADS = 32
+PRESUMED_HEADS = 1000
 
 
 class Backend:
@@ -32,10 +33,13 @@ class Backend:
         self.shelf = Shelf(self.networks, settings.cache_bytes)
         self._redis = connect_async(settings.redis_url)
         self.dispatchers = {
-            lane: Dispatcher(Producer(self._redis, lane, settings.max_queue))
+            lane: Dispatcher(Producer(settings.redis_url, lane, settings.max_queue))
             for lane in (Lane.QUICK, Lane.BULK)
         }
         self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy")
+        self.presumed: dict[str, Version] = {}
+        """The heads last read. The queue checks one as it takes a task, unless it is on another node."""
+        self._can_presume = not is_cluster(redis)
         self._keepers: set[asyncio.Task[None]] = set()
 
     @property
@@ -43,7 +47,13 @@ class Backend:
         return self.dispatchers[Lane.BULK].workers
 
     async def head(self, name: str) -> Version:
-        return await read_head(self._redis, checks.name(name))
+        self.presumed.pop(name, None)
+        version = await read_head(self._redis, checks.name(name))
+        if self._can_presume:
+            self.presumed[name] = version
+            if len(self.presumed) > PRESUMED_HEADS:
+                del self.presumed[next(iter(self.presumed))]
+        return version
 
     async def heavy(self, work: Callable[[], T]) -> T:
         """Runs learning or loading on threads of their own, so that look-ups never queue behind them."""
@@ -76,3 +86,5 @@ class Backend:
     async def close(self) -> None:
         await asyncio.gather(*self._keepers)
         await self._redis.aclose()
+        for dispatcher in self.dispatchers.values():
+            await dispatcher.close()

@@ -65,6 +65,7 @@ class _Endpoint:
         self._serve = serve
         self._metrics = metrics
         self._guard = guard
+        self._loop = asyncio.get_running_loop()
 
     async def handle(self, data: Any, context: Any) -> bytes | None:
         began, request_id, code = time.perf_counter(), next(_request_ids), grpc.StatusCode.OK
@@ -84,7 +85,8 @@ class _Endpoint:
             code = error.code
             await refuse(context, code, str(error), request_id, error.retry_after)
         finally:
-            self._metrics.record(self._name, code, time.perf_counter() - began)
+            # After the response has left.
+            self._loop.call_soon(self._metrics.record, self._name, code, time.perf_counter() - began)
         return None
 
     def _parse(self, data: bytes) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield import InvalidArgument, Rule, limits
+from hopfield.arguments import one_each
 from hopfield.packing import check_shape, pack, row_bytes
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_storage.versions import Version
@@ -61,7 +62,7 @@ def _packed(message: pb.States, what: str) -> pb.States:
         if len(row.values) != width:
             raise InvalidArgument(f"{what}[{index}] has {len(row.values):,} values: give each {width:,}")
     values = np.array([np.array(row.values, np.int32) for row in message.rows])
-    return pack(values.reshape(-1, *shape), what).message()
+    return pack(values.reshape(-1, *shape), what).write(pb.States())
 
 
 def fit(shape: Sequence[int], wanted: tuple[int, ...], what: str, of: str) -> None:
@@ -75,11 +76,6 @@ def fit(shape: Sequence[int], wanted: tuple[int, ...], what: str, of: str) -> No
     elif given[1:] == wanted:
         mend = "drop the extra axis, or use a batch call for several"
     raise InvalidArgument(f"the {what} have shape {given}, but {of} have shape {wanted}: {mend}")
-
-
-def one_each(count: int, what: str, wanted: int, of: str) -> None:
-    if count != wanted:
-        raise InvalidArgument(f"there are {count:,} {what} for {wanted:,} {of}: give one for each")
 
 
 def finite(values: NDArray[np.float64], what: str, offset: int = 0) -> NDArray[np.float64]:

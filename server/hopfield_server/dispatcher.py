@@ -5,15 +5,16 @@ import itertools
 
 from hopfield import HopfieldError, Unavailable
 from hopfield_storage.failures import from_failure
-from hopfield_storage.producer import Producer, no_worker, queue_full
+from hopfield_storage.producer import Posting, Producer, no_worker
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Gone
+from hopfield_storage.versions import Gone, Version
 
 WATCH_SECONDS = 0.5
 # A task is lost once it has been out of the lane, with no reply, for this many looks in a row.
 LOOKS_UNTIL_LOST = 4
 # Calls that wait ride out an outage of Redis, or of all workers, for this many looks.
 LOOKS_UNTIL_DOWN = 6
+LINGER_SECONDS = 0.002
 POST_BYTES = 2**22
 POST_TASKS = 1000
 
@@ -30,24 +31,29 @@ class Dispatcher:
         self._producer = producer
         self._numbers = itertools.count()
         self._tickets: dict[int, Ticket] = {}
-        self._outbox: list[tuple[int, bytes]] = []
+        self._outbox: list[Posting] = []
         self._unwanted: list[bytes] = []
+        self._last_posts: list[Ticket] = []
+        """The last ticket of each recent post."""
         self._wake = asyncio.Event()
         self.workers = 1
         """How many were alive at the last look."""
 
-    def ask(self, task: bytes) -> Ticket:
+    def ask(self, task: bytes, presumed: Version | None = None) -> Ticket:
         number = next(self._numbers)
         ticket = self._tickets[number] = Ticket()
-        ticket.add_done_callback(lambda _: self._close(number))
-        self._outbox.append((number, task))
+        ticket.add_done_callback(lambda _: self._forget(number))
+        self._outbox.append(Posting(number, task, presumed))
         self._wake.set()
         return ticket
 
     async def run(self) -> None:
         await asyncio.gather(self._send(), self._receive(), self._watch())
 
-    def _close(self, number: int) -> None:
+    async def close(self) -> None:
+        await self._producer.close()
+
+    def _forget(self, number: int) -> None:
         ticket = self._tickets.pop(number)
         if ticket.entry and (ticket.cancelled() or ticket.exception()):
             self._unwanted.append(ticket.entry)
@@ -61,9 +67,12 @@ class Dispatcher:
     async def _send(self) -> None:
         while True:
             await self._wake.wait()
+            await self._linger()
             self._wake.clear()
-            while self._outbox:
+            if self._outbox:
                 await self._post(self._next_post())
+            if self._outbox:
+                self._wake.set()
             if self._unwanted:
                 entries, self._unwanted = self._unwanted, []
                 try:
@@ -71,32 +80,45 @@ class Dispatcher:
                 except HopfieldError:
                     self._unwanted += entries
 
-    def _next_post(self) -> list[tuple[int, bytes]]:
-        sizes = itertools.accumulate(len(task) for _, task in self._outbox[:POST_TASKS])
-        count = max(1, sum(size <= POST_BYTES for size in sizes))
-        tasks, self._outbox = self._outbox[:count], self._outbox[count:]
-        return [(number, task) for number, task in tasks if number in self._tickets]
+    async def _linger(self) -> None:
+        """While every worker has a task of ours, a new one would only wait in Redis. Waiting here
+        instead, briefly, lets it share a round trip with those that follow."""
+        busy = [ticket for ticket in self._last_posts if not ticket.done()]
+        if len(busy) >= max(1, self.workers):
+            await asyncio.wait(busy, timeout=LINGER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        self._last_posts = busy[-self.workers :]
 
-    async def _post(self, tasks: list[tuple[int, bytes]]) -> None:
+    def _next_post(self) -> list[Posting]:
+        count = size = 0
+        for posting in self._outbox:
+            count, size = count + 1, size + len(posting.task)
+            if count == POST_TASKS or size >= POST_BYTES:
+                break
+        postings, self._outbox = self._outbox[:count], self._outbox[count:]
+        return postings
+
+    async def _post(self, postings: list[Posting]) -> None:
+        if last := self._tickets.get(postings[-1].ticket):
+            self._last_posts.append(last)
         try:
-            entries = await self._producer.post(tasks) if tasks else []
+            entries = await self._producer.post(postings)
         except HopfieldError as error:
-            for number, _ in tasks:
-                self._fail(number, type(error)(str(error)))
-            return
-        for (number, _), entry in zip(tasks, entries, strict=False):
-            if ticket := self._tickets.get(number):
+            entries = [type(error)(str(error)) for _ in postings]
+        for posting, entry in zip(postings, entries, strict=True):
+            if isinstance(entry, Exception):
+                self._fail(posting.ticket, entry)
+            elif ticket := self._tickets.get(posting.ticket):
                 ticket.entry = entry
             else:
                 self._unwanted.append(entry)
-        for number, _ in tasks[len(entries) :]:
-            self._fail(number, queue_full(self._producer.max_depth))
 
     async def _receive(self) -> None:
         while True:
             try:
                 for reply in await self._producer.replies():
                     self._settle(reply)
+                # The calls answer first; asking Redis for more can wait.
+                await asyncio.sleep(0)
             except HopfieldError:
                 await asyncio.sleep(0.1)
 

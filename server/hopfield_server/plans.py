@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from hopfield import InvalidArgument, Rule, limits
+from hopfield.arguments import one_each
 from hopfield.packing import check_shape, row_bytes
+from hopfield.pooling import MOST_RIDERS
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_server import checks
 from hopfield_server.options import check_external_input, check_options, has_weighted_pairs
@@ -18,7 +20,7 @@ Request = TypeVar("Request", pb.RecallRequest, pb.EnergyRequest)
 
 # A call takes the quick lane if it would be this short even with every run reaching its cap.
 QUICK_BATCH_SECONDS = 0.1
-QUICK_SINGLE_SECONDS = 0.5
+QUICK_FEW_SECONDS = 0.5
 # How much more an iteration costs when most neurons change.
 RESTLESS_FACTOR = 10
 # Long enough to hide a task's round trip, and short enough to keep the workers level.
@@ -57,7 +59,7 @@ class Plan(Generic[Request]):
     @property
     def lane(self) -> Lane:
         longest = self.total * self.iterations * RESTLESS_FACTOR * iteration_seconds(self.version)
-        quick = longest <= (QUICK_SINGLE_SECONDS if self.total == 1 else QUICK_BATCH_SECONDS)
+        quick = longest <= (QUICK_FEW_SECONDS if self.total <= MOST_RIDERS else QUICK_BATCH_SECONDS)
         return Lane.QUICK if quick else Lane.BULK
 
     def task_rows(self, workers: int, most_tasks: int | None = None) -> int:
@@ -146,7 +148,7 @@ class RecallPlan(Plan[pb.RecallRequest]):
         known = checks.states(request.known, "known")
         checks.fit(known.shape, self._side, "masks in known", "the probes")
         if known.count != 1:
-            checks.one_each(known.count, "masks in known", count, "probes")
+            one_each(known.count, "masks in known", count, "probes")
         return known
 
 
@@ -185,7 +187,7 @@ class EnergyPlan(Plan[pb.EnergyRequest]):
             return None
         outputs = checks.states(request.outputs, "outputs")
         checks.fit(outputs.shape, self.version.network.output_shape or (), "outputs", "the network's outputs")
-        checks.one_each(outputs.count, "outputs", count, "states")
+        one_each(outputs.count, "outputs", count, "states")
         return outputs
 
 

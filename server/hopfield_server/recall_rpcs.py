@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any
 
-from hopfield import limits
+from hopfield import HopfieldError, limits
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_server import checks
 from hopfield_server.backend import Backend
@@ -43,18 +43,21 @@ class RecallRpcs:
             )
 
     async def _unary(self, make_plan: MakePlan, request: Any, request_id: str) -> bytes:
-        # Holding a version costs two writes, and few calls race with a change: try without.
+        """Few calls race with a change, so each way of finding the version is cheaper than the next."""
+        backend = self._backend
+        presumed = backend.presumed.get(request.name)
+        if presumed and (task := _quick_task(make_plan, presumed, request, request_id)):
+            with contextlib.suppress(Gone):
+                return await backend.dispatchers[Lane.QUICK].ask(task, presumed)
         with contextlib.suppress(Gone):
-            version = await self._backend.head(request.name)
-            return await self._whole(make_plan(version, request, 0, request_id), request)
-        async with self._backend.held(request.name) as version:
+            return await self._whole(
+                make_plan(await backend.head(request.name), request, 0, request_id), request
+            )
+        async with backend.held(request.name) as version:
             return await self._whole(make_plan(version, request, 0, request_id), request)
 
     async def _whole(self, plan: Plan[Any], request: Any) -> bytes:
         limits.UNARY_RESULT_BYTES.check(plan.total * plan.row_result_bytes)
-        if plan.total <= 1:
-            [task] = plan.tasks(request, 1)
-            return await self._backend.dispatchers[plan.lane].ask(task)
         # Serialised messages merge by concatenation, and these have only repeated fields.
         async with contextlib.aclosing(self._answers(plan, request, None)) as answers:
             return b"".join([answer async for answer in answers])
@@ -99,6 +102,17 @@ class RecallRpcs:
             _abandon(feeder)
             while not tickets.empty():
                 _abandon(tickets.get_nowait())
+
+
+def _quick_task(make_plan: MakePlan, presumed: Version, request: Any, request_id: str) -> bytes | None:
+    """The call as one task for the quick lane, if it is that. Only the current version may refuse it."""
+    try:
+        plan = make_plan(presumed, request, 0, request_id)
+        if plan.lane == Lane.QUICK and plan.total * plan.row_result_bytes <= limits.PART_BYTES:
+            return next(plan.tasks(request, max(1, plan.total)))
+    except HopfieldError:
+        pass
+    return None
 
 
 async def parts(first: Any, rest: AsyncIterator[Any] | None) -> AsyncIterator[Any]:

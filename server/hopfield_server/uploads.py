@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield import InvalidArgument, limits
+from hopfield.arguments import one_each
 from hopfield.limits import Limit
 from hopfield.packing import row_bytes
 from hopfield.v1 import hopfield_pb2 as pb
@@ -72,9 +73,9 @@ class PatternUpload:
         self._tally.add(count)
         paired = self.header.HasField("outputs")
         if paired:
-            checks.one_each(self.outputs.add(request.outputs), "outputs", count, "patterns")
+            one_each(self.outputs.add(request.outputs), "outputs", count, "patterns")
         if self.header.labels:
-            checks.one_each(len(request.labels), "labels", count, "patterns")
+            one_each(len(request.labels), "labels", count, "patterns")
             sizes = [len(label.encode()) for label in request.labels]
             limits.LABEL_BYTES.check(max(sizes, default=0))
             self._label_bytes += sum(sizes)

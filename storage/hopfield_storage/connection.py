@@ -1,7 +1,7 @@
 """Clients for a single Redis, Sentinel or Cluster, chosen by URL, and the translation of their errors."""
 
+import asyncio
 import time
-from importlib.resources import files
 from types import TracebackType
 from typing import Any
 from urllib.parse import urlsplit
@@ -57,10 +57,51 @@ def connect_async(url: str) -> Redis:
     return _client(redis.asyncio, url)
 
 
+class Line:
+    """An asyncio connection that is kept for one purpose.
+
+    redis-py's pool and timeouts cost as much as a small command does, so a line does without them.
+    A Cluster client needs both to follow its slots.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._client = connect_async(url)
+        self._connection = None
+        if not isinstance(self._client, redis.asyncio.RedisCluster):
+            self._connection = self._client.connection_pool.make_connection()
+            self._connection.socket_timeout = None
+
+    async def call(self, *command: Any) -> Any:
+        """One command at a time."""
+        with translated:
+            if self._connection is None:
+                return await self._client.execute_command(*command)
+            try:
+                async with asyncio.timeout(SOCKET_TIMEOUT):
+                    if not self._connection.is_connected:
+                        # Sending would connect too, but without asking Sentinel who leads.
+                        await self._connection.connect()
+                    await self._connection.send_command(*command)
+                    return await self._connection.read_response()
+            except BaseException:
+                # An answer may still come, or another node may lead by now: start afresh.
+                await self._connection.disconnect(nowait=True)
+                raise
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.disconnect(nowait=True)
+        await self._client.aclose()
+
+
+def is_cluster(client: Redis) -> bool:
+    return isinstance(client, redis.RedisCluster)
+
+
 def check(client: Redis) -> None:
     """Raises unless Redis answers, and is one that will keep our data."""
     with translated:
-        if isinstance(client, redis.RedisCluster):
+        if is_cluster(client):
             # A command with a key makes the client follow a failover.
             client.exists(keys.WORKERS)
             reply = client.info(target_nodes=client.PRIMARIES)
@@ -134,16 +175,8 @@ class _Translated:
             raise LimitExceeded("Redis is full: delete networks, or raise its maxmemory") from error
         if isinstance(error, exceptions.RedisError | exceptions.RedisClusterException | OSError):
             # A pipeline's error starts by quoting the command, with the users' data in it.
-            reason = str(error).rpartition("caused error: ")[2][:300]
+            reason = str(error).rpartition("caused error: ")[2][:300] or "it timed out"
             raise Unavailable(f"Redis is not available ({reason}): try again shortly") from error
 
 
 translated = _Translated()
-
-
-def script(client: Redis, folder: str, name: str) -> Any:
-    """The Lua script `name`, with its folder's shared functions after its first line."""
-    sources = files("hopfield_storage") / "lua" / folder
-    flags, _, body = (sources / f"{name}.lua").read_text("utf-8").partition("\n")
-    shared = (sources / "shared.lua").read_text("utf-8")
-    return client.register_script(f"{flags}\n{shared}\n{body}")

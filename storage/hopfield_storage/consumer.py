@@ -6,8 +6,9 @@ from typing import Any
 
 from redis.exceptions import ResponseError
 
-from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.connection import Redis, translated
 from hopfield_storage.keys import Lane
+from hopfield_storage.scripts import Script
 
 GROUP = "workers"
 LEASE_MS = 4000
@@ -41,10 +42,10 @@ class Consumer:
         self._redis = redis
         self._lane = lane.key
         self._worker = worker_id
-        self._answer = script(redis, "queue", "answer")
-        self._renew = script(redis, "queue", "renew")
-        self._reclaim = script(redis, "queue", "reclaim")
-        self._hand_back = script(redis, "queue", "hand_back")
+        self._answer = Script(redis, "queue", "answer")
+        self._renew = Script(redis, "queue", "renew")
+        self._reclaim = Script(redis, "queue", "reclaim")
+        self._hand_back = Script(redis, "queue", "hand_back")
 
     def take(self, most: int) -> list[Delivery]:
         """Waits briefly for new tasks."""
@@ -64,24 +65,20 @@ class Consumer:
 
     def reclaim(self) -> list[Delivery]:
         """A task whose worker has stopped renewing its lease, if there is one."""
-        with translated:
-            found = self._reclaim([self._lane], [self._worker, LEASE_MS])
+        found = self._reclaim([self._lane], [self._worker, LEASE_MS])
         return [_delivery(found[1], found[0])] if found else []
 
     def answer(self, replies: Sequence[tuple[Delivery, bytes]], take: int) -> list[Delivery]:
         """Publishes replies to callers, and takes up to `take` waiting tasks in the same round trip."""
         arguments = [value for delivery, reply in replies for value in (delivery.entry, reply)]
         owners = [delivery.owner for delivery, _ in replies]
-        with translated:
-            return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
+        return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
 
     def renew(self, deliveries: Sequence[Delivery]) -> set[bytes]:
         """Returns the entries that were cancelled, or went to another worker."""
         owners = [delivery.owner for delivery in deliveries]
         entries = [delivery.entry for delivery in deliveries]
-        with translated:
-            return set(self._renew([self._lane, *owners], [self._worker, *entries]))
+        return set(self._renew([self._lane, *owners], [self._worker, *entries]))
 
     def hand_back(self, deliveries: Sequence[Delivery]) -> None:
-        with translated:
-            self._hand_back([self._lane], [self._worker, LEASE_MS, *(each.entry for each in deliveries)])
+        self._hand_back([self._lane], [self._worker, LEASE_MS, *(each.entry for each in deliveries)])

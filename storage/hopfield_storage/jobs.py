@@ -8,11 +8,12 @@ from hopfield import HopfieldError, JobState, NotFound, Unavailable
 from hopfield.errors import quoted
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_storage import keys
-from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.connection import Redis, translated
 from hopfield_storage.consumer import Delivery
 from hopfield_storage.keys import Lane
 from hopfield_storage.networks import Networks
 from hopfield_storage.producer import queue_full
+from hopfield_storage.scripts import Script
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_storage.versions import Version, read_version
 
@@ -38,15 +39,14 @@ class Jobs:
     def __init__(self, redis: Redis, networks: Networks) -> None:
         self._redis = redis
         self._networks = networks
-        self._stage = script(redis, "queue", "stage_part")
-        self._start = script(redis, "queue", "start_job")
-        self._open = script(redis, "queue", "open_part")
-        self._finish = script(redis, "queue", "finish_part")
-        self._cancel = script(redis, "queue", "cancel_job")
+        self._stage = Script(redis, "queue", "stage_part")
+        self._start = Script(redis, "queue", "start_job")
+        self._open = Script(redis, "queue", "open_part")
+        self._finish = Script(redis, "queue", "finish_part")
+        self._cancel = Script(redis, "queue", "cancel_job")
 
     def stage(self, upload_id: str, part: int, task: bytes) -> None:
-        with translated:
-            self._stage([keys.job(upload_id)], [part, task, UPLOAD_SECONDS * 1000])
+        self._stage([keys.job(upload_id)], [part, task, UPLOAD_SECONDS * 1000])
 
     def discard(self, upload_id: str) -> None:
         with contextlib.suppress(HopfieldError), translated:
@@ -66,11 +66,10 @@ class Jobs:
         """Queues the upload, unless the job exists. Its results are kept for `keep` seconds after it ends."""
         self._networks.hold(version, upload_id, LIFETIME_SECONDS)
         fields = {"total": total, "keep": round(keep * 1000), "version": version.raw, "holder": upload_id}
-        with translated:
-            verdict = self._start(
-                [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id)],
-                [max_depth, parts, LIFETIME_SECONDS * 1000, *chain.from_iterable(fields.items())],
-            )
+        verdict = self._start(
+            [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id)],
+            [max_depth, parts, LIFETIME_SECONDS * 1000, *chain.from_iterable(fields.items())],
+        )
         if verdict != b"started":
             self._networks.release(version, upload_id)
         if verdict == b"full":
@@ -104,23 +103,18 @@ class Jobs:
         return result
 
     def cancel(self, job_id: str) -> None:
-        with translated:
-            self._release(self._cancel([Lane.JOBS.key, keys.job(job_id)]))
+        self._release(self._cancel([Lane.JOBS.key, keys.job(job_id)]))
 
     def open_part(self, delivery: Delivery) -> bytes | None:
         """The delivery's task, unless its job has ended."""
-        with translated:
-            task: bytes | None = self._open(
-                [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket]
-            )
+        task: bytes | None = self._open([Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket])
         return task
 
     def finish_part(self, delivery: Delivery, probes: int, answer: bytes | records.Failure) -> None:
         outcome = ["result", answer] if isinstance(answer, bytes) else ["failure", answer.SerializeToString()]
-        with translated:
-            ended = self._finish(
-                [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket, probes, *outcome]
-            )
+        ended = self._finish(
+            [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket, probes, *outcome]
+        )
         self._release(ended)
 
     def _release(self, ended: list[bytes] | None) -> None:

@@ -13,7 +13,8 @@ from hopfield import HopfieldError
 from hopfield.errors import quoted
 from hopfield_core import Stop, Stopped
 from hopfield_storage import keys
-from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.connection import Redis, translated
+from hopfield_storage.scripts import Script
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_storage.versions import Draft, Gone, Version, new_id, no_such_network, read_version
 
@@ -30,10 +31,10 @@ Edit = Callable[[Version | None], Draft | Version | None]
 class Networks:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self._begin = script(redis, "networks", "begin")
-        self._commit = script(redis, "networks", "commit")
-        self._hold = script(redis, "networks", "hold")
-        self._release = script(redis, "networks", "release")
+        self._begin = Script(redis, "networks", "begin")
+        self._commit = Script(redis, "networks", "commit")
+        self._hold = Script(redis, "networks", "hold")
+        self._release = Script(redis, "networks", "release")
 
     def current(self, name: str) -> Version:
         with translated:
@@ -84,10 +85,9 @@ class Networks:
     def hold(self, version: Version, holder: str, seconds: float) -> None:
         """Keeps a version readable for `seconds` from now, or raises `Gone`."""
         name = version.network.name
-        with translated:
-            held = self._hold(
-                [keys.head(name), *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
-            )
+        held = self._hold(
+            [keys.head(name), *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
+        )
         if not held:
             raise self._missing(version)
 
@@ -103,7 +103,7 @@ class Networks:
 
     def _let_go(self, name: str, chunk_ids: Iterable[str], holder: str) -> None:
         # Holds, turns and staged chunks all expire, so a failure here only puts off the collection.
-        with contextlib.suppress(HopfieldError), translated:
+        with contextlib.suppress(HopfieldError):
             self._release([keys.turn(name), *(keys.chunk(name, each) for each in chunk_ids)], [holder])
 
     def change(self, name: str, request_id: str, edit: Edit, stop: Stop) -> Version | None:
@@ -117,8 +117,7 @@ class Networks:
         claim = 0
         while not stop.is_set():
             began = time.monotonic()
-            with translated:
-                verdict, raw = self._begin(guard, [writer, claim])
+            verdict, raw = self._begin(guard, [writer, claim])
             base = read_version(raw) if raw else None
             if verdict == b"done":
                 return base
@@ -143,11 +142,10 @@ class Networks:
             self._stage(name, staged, stop)
             kept = {chunk.id for chunk in edited.chunks()} if edited else set()
             dropped = [chunk for chunk in base.chunks() if chunk.id not in kept] if base else []
-            with translated:
-                committed = self._commit(
-                    [*guard, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
-                    [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
-                )
+            committed = self._commit(
+                [*guard, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
+                [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
+            )
             if not committed:
                 raise Gone
         except Exception:

@@ -1,14 +1,15 @@
 """A server's end of one lane: it posts tasks and reads their replies."""
 
 from collections.abc import Sequence
-from itertools import chain
+from typing import NamedTuple
 
 from hopfield import LimitExceeded, Unavailable
 from hopfield_storage import keys
-from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.connection import Line
 from hopfield_storage.keys import Lane
+from hopfield_storage.scripts import AsyncScript
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import new_id
+from hopfield_storage.versions import Gone, Version, new_id
 
 # Workers drop the tasks of a caller that has been silent for this long.
 PATIENCE_MS = 5000
@@ -25,39 +26,54 @@ def queue_full(max_depth: int) -> LimitExceeded:
     )
 
 
+class Posting(NamedTuple):
+    ticket: int
+    task: bytes
+    presumed: Version | None
+    """Refuse the task, as `Gone`, unless this version is still the current one. Not on a Cluster."""
+
+
 class Producer:
-    def __init__(self, redis: Redis, lane: Lane, max_depth: int) -> None:
+    """`post` and `withdraw` share a connection, so they must take turns."""
+
+    def __init__(self, url: str, lane: Lane, max_depth: int) -> None:
         caller_id = new_id()
-        self.max_depth = max_depth
-        self._redis = redis
+        self._max_depth = max_depth
+        self._lines = sending, watching, self._receiving = Line(url), Line(url), Line(url)
         self._keys = [lane.key, keys.caller(caller_id), keys.WORKERS]
         self._replies = keys.replies(caller_id)
-        self._post = script(redis, "queue", "post")
-        self._withdraw = script(redis, "queue", "withdraw")
-        self._watch = script(redis, "queue", "watch")
+        self._post = AsyncScript(sending, "queue", "post")
+        self._withdraw = AsyncScript(sending, "queue", "withdraw")
+        self._watch = AsyncScript(watching, "queue", "watch")
 
-    async def post(self, tasks: Sequence[tuple[int, bytes]]) -> list[bytes]:
-        """Queues (ticket, task) pairs. Returns an entry for each, until the lane is full."""
-        with translated:
-            entries: list[bytes] | None = await self._post(
-                self._keys, [self.max_depth, PATIENCE_MS, *chain.from_iterable(tasks)]
-            )
+    async def post(self, postings: Sequence[Posting]) -> list[bytes | Exception]:
+        """Returns each task's entry in the lane, or the reason why it has none."""
+        script_keys: list[str] = [*self._keys]
+        arguments: list[int | bytes | str] = [self._max_depth, PATIENCE_MS]
+        for ticket, task, presumed in postings:
+            script_keys.append(presumed.head_key if presumed else self._keys[0])
+            arguments += ticket, task, presumed.record.id if presumed else ""
+        entries = await self._post(script_keys, arguments)
         if entries is None:
             raise no_worker()
-        return entries
+        return [
+            Gone() if entry == b"stale" else queue_full(self._max_depth) if entry == b"full" else entry
+            for entry in entries
+        ]
 
     async def withdraw(self, entries: Sequence[bytes]) -> None:
-        with translated:
-            await self._withdraw(self._keys[:1], entries)
+        await self._withdraw(self._keys[:1], entries)
 
     async def watch(self, entries: Sequence[bytes]) -> tuple[int, list[bytes]]:
         """Keeps `entries` wanted. Returns how many workers live, and the entries that have left the lane."""
-        with translated:
-            workers, missing = await self._watch(self._keys, [PATIENCE_MS, *entries])
+        workers, missing = await self._watch(self._keys, [PATIENCE_MS, *entries])
         return workers, missing
 
     async def replies(self) -> list[records.Reply]:
         """Waits up to a second for replies."""
-        with translated:
-            popped = await self._redis.blmpop(1, 1, self._replies, direction="LEFT", count=REPLIES_PER_TRIP)
+        popped = await self._receiving.call("BLMPOP", 1, 1, self._replies, "LEFT", "COUNT", REPLIES_PER_TRIP)
         return list(map(records.Reply.FromString, popped[1])) if popped else []
+
+    async def close(self) -> None:
+        for line in self._lines:
+            await line.close()

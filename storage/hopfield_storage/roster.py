@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from hopfield_storage import keys
-from hopfield_storage.connection import Redis, script, translated
+from hopfield_storage.connection import Redis
 from hopfield_storage.keys import Lane
+from hopfield_storage.scripts import Script
 
 # A worker that has been silent for this long counts as dead.
 SILENCE_MS = 3000
@@ -23,19 +24,17 @@ class Survey:
 
 class Roster:
     def __init__(self, redis: Redis) -> None:
-        self._beat = script(redis, "queue", "beat")
-        self._survey = script(redis, "queue", "survey")
+        self._beat = Script(redis, "queue", "beat")
+        self._survey = Script(redis, "queue", "survey")
 
     def beat(self, worker_id: str, counted: Mapping[str, int], *, last: bool = False) -> None:
-        with translated:
-            self._beat(
-                [keys.WORKERS, keys.TALLY],
-                [worker_id, 0 if last else SILENCE_MS, *chain.from_iterable(counted.items())],
-            )
+        self._beat(
+            [keys.WORKERS, keys.TALLY],
+            [worker_id, 0 if last else SILENCE_MS, *chain.from_iterable(counted.items())],
+        )
 
     def survey(self) -> Survey:
-        with translated:
-            workers, tally, lanes = self._survey([keys.WORKERS, keys.TALLY, *(lane.key for lane in Lane)])
+        workers, tally, lanes = self._survey([keys.WORKERS, keys.TALLY, *(lane.key for lane in Lane)])
         return Survey(
             workers,
             {name.decode(): int(count) for name, count in zip(tally[::2], tally[1::2], strict=True)},

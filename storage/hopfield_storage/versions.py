@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hopfield import Conflict, Network, Neurons, NotFound
 from hopfield.errors import quoted
 from hopfield.limits import MIB
+from hopfield_storage import keys
 from hopfield_storage.v1 import records_pb2 as records
 
 FORMAT = 1
@@ -56,9 +57,8 @@ class Version:
         return self.network.neurons == Neurons.BINARY
 
     @cached_property
-    def size(self) -> int:
-        """The bytes of all its chunks."""
-        return sum(chunk.size for chunk in self.chunks())
+    def head_key(self) -> str:
+        return keys.head(self.network.name)
 
     def chunks(self) -> Iterator[records.Chunk]:
         record = self.record

@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 import hopfield
 from hopfield.enums import Choice
 from hopfield.packing import pack, unpack
+from hopfield.v1 import hopfield_pb2 as pb
 
 
 @settings(derandomize=True, deadline=None)
@@ -18,12 +19,12 @@ from hopfield.packing import pack, unpack
 def test_states_survive_packing(on, spelling, transposed):
     dtype, off = spelling
     states = np.where(on.T if transposed else on, 1, off).astype(dtype)
-    message = pack(states, "states").message()
+    message = pack(states, "states").write(pb.States())
     assert np.array_equal(unpack(message.packed, message.shape, message.spelling, states.dtype), states)
 
 
 def test_neuron_zero_is_the_lowest_bit():
-    assert pack(np.array([[1, 0, 0, 0, 0, 0, 0, 0, 0, 1]]), "states").message().packed == b"\x01\x02"
+    assert pack(np.array([[1, 0, 0, 0, 0, 0, 0, 0, 0, 1]]), "states").write(pb.States()).packed == b"\x01\x02"
 
 
 def test_spellings_that_mix_far_apart_are_refused():

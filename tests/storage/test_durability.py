@@ -161,7 +161,7 @@ def test_a_full_or_evicting_redis_gives_a_clear_error(rig, rng):
 
     rig.nodes[0].redis.config_set("maxmemory-policy", "allkeys-lru")
     eventually(lambda: not serving(rig))
-    with pytest.raises(hopfield.Conflict, match="allkeys-lru.*noeviction"):
+    with pytest.raises(hopfield.Conflict, match=r"allkeys-lru.*noeviction"):
         client.store("net", [[1, 1]])
     assert len(client.patterns("net")) == 1
     latecomer = rig.worker()

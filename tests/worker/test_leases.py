@@ -152,7 +152,7 @@ def test_no_worker_and_a_full_queue_are_said_and_jobs_wait(rig):
     with pytest.raises(hopfield.Unavailable, match="no worker is alive"):
         client.recall("net", [1, 0])
     jobs = [client.submit("net", [[1, 0]]) for _ in range(2)]
-    with pytest.raises(hopfield.LimitExceeded, match="queue is full.*retry in 1 second") as refusal:
+    with pytest.raises(hopfield.LimitExceeded, match=r"queue is full.*retry in 1 second") as refusal:
         client.submit("net", [[1, 0]])
     assert refusal.value.retry_after == 1
 

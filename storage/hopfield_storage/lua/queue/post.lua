@@ -1,12 +1,23 @@
 #!lua
--- Queues a caller's tasks, as many as there is room for.
--- KEYS: lane, caller, workers.  ARGV: depth limit, the caller's milliseconds, then ticket, task, ...
--- Returns the new entries, or nil if no worker is alive.
+-- Queues a caller's tasks. A task that names a head goes in only if that head is still its version,
+-- which spares the server a round trip to ask.
+-- KEYS: lane, caller, workers, then each task's head (the lane again, for none).
+-- ARGV: depth limit, the caller's milliseconds, then ticket, task, version id, ...
+-- Returns each task's entry, or why it has none: 'stale' or 'full'. Nil if no worker is alive.
+local lane, caller = KEYS[1], KEYS[2]
 if live_workers(KEYS[3]) == 0 then return nil end
-redis.call('SET', KEYS[2], '', 'PX', ARGV[2])
-local room = ARGV[1] - redis.call('XLEN', KEYS[1])
+redis.call('SET', caller, '', 'PX', ARGV[2])
+local room = ARGV[1] - redis.call('XLEN', lane)
 local entries = {}
-for i = 1, math.min(room, (#ARGV - 2) / 2) do
-  entries[i] = redis.call('XADD', KEYS[1], '*', 'owner', KEYS[2], 'ticket', ARGV[2 * i + 1], 'task', ARGV[2 * i + 2])
+for i = 1, #KEYS - 3 do
+  local head, ticket, task, version = KEYS[3 + i], ARGV[3 * i], ARGV[3 * i + 1], ARGV[3 * i + 2]
+  if head ~= lane and not (redis.call('GET', head) or ''):find(version, 1, true) then
+    entries[i] = 'stale'
+  elseif room <= 0 then
+    entries[i] = 'full'
+  else
+    entries[i] = redis.call('XADD', lane, '*', 'owner', caller, 'ticket', ticket, 'task', task)
+    room = room - 1
+  end
 end
 return entries

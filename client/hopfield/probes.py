@@ -1,0 +1,80 @@
+"""A recall's probes, masks and options, checked and packed."""
+
+import copy
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hopfield.arguments import RecallOptions, network_name, recall_options
+from hopfield.errors import InvalidArgument
+from hopfield.packing import Array, Packed, check_shape, numbers, pack, spans
+from hopfield.v1 import hopfield_pb2 as pb
+
+# With no options but these, a run is short and its result small.
+LIGHT_OPTIONS = {"update", "seed", "top", "reverse"}
+LIGHT_BYTES = 2**13
+
+
+class Probes:
+    def __init__(self, name: str, probes: ArrayLike, options: RecallOptions, *, single: bool = False) -> None:
+        what = "probe" if single else "probes"
+        self._name = network_name(name)
+        self._given = options
+        self._options = recall_options(options) if options else None
+        array = numbers(probes, what)
+        self.dtype = array.dtype
+        self._known: Packed | None = None
+        if (known := options.get("known")) is not None:
+            array = self._mask(array, numbers(known, "known"), array.shape if single else array.shape[1:])
+        self._probes = pack(array, what, single=single)
+
+    def _mask(self, probes: Array, known: Array, shape: tuple[int, ...]) -> Array:
+        """Packs the masks, and returns the probes with their unknown neurons on, whatever they held."""
+        width = math.prod(shape)
+        check_shape(shape, probes.size // max(1, width), "probes")
+        shared = known.shape in (shape, (width,))
+        if not shared and known.shape != probes.shape:
+            raise InvalidArgument(
+                f"known has shape {known.shape}, but a probe has shape {shape}: "
+                "give one mask of that shape, or one for each probe"
+            )
+        known = known.reshape(shape) if shared else known
+        self._known = pack(known, "known", single=shared)
+        return np.where(known > 0, probes, probes.dtype.type(1))
+
+    @property
+    def count(self) -> int:
+        return self._probes.count
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        return spans(self.count, self._probes.row_size, self._known.row_size if self._known else 0)
+
+    def request(self, start: int = 0, stop: int | None = None) -> pb.RecallRequest:
+        request = pb.RecallRequest()
+        request.name = self._name
+        self._probes.write(request.probes, start, stop)
+        if self._known:
+            self._known.write(request.known, *((0, 1) if self._known.count == 1 else (start, stop)))
+        if self._options and start == 0:
+            request.options.CopyFrom(self._options)
+        return request
+
+    def kind(self) -> Hashable:
+        """Equal for probes that may be sent as one batch. None if these had better travel alone."""
+        given = {key for key, value in self._given.items() if value is not None}
+        if not given <= LIGHT_OPTIONS or self._probes.row_size > LIGHT_BYTES:
+            return None
+        options = self._options.SerializeToString() if self._options else b""
+        return self._name, options, self._probes.shape, self._probes.spelling, self.dtype
+
+    @staticmethod
+    def joined(several: Sequence["Probes"]) -> "Probes":
+        """One batch from probes of one kind."""
+        batch = copy.copy(several[0])
+        data = b"".join(each._probes.data for each in several)
+        batch._probes = replace(batch._probes, data=data, count=sum(each.count for each in several))
+        return batch

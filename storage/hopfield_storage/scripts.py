@@ -1,0 +1,48 @@
+"""The Lua scripts. Each is one atomic step."""
+
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+from redis.exceptions import NoScriptError
+
+from hopfield import Unavailable
+from hopfield_storage.connection import Line, Redis, translated
+
+
+class _Source:
+    """A script, with its folder's shared functions after its first line."""
+
+    def __init__(self, folder: str, name: str) -> None:
+        sources = files("hopfield_storage") / "lua" / folder
+        flags, _, body = (sources / f"{name}.lua").read_bytes().partition(b"\n")
+        self.text = b"\n".join([flags, (sources / "shared.lua").read_bytes(), body])
+        self.sha = hashlib.sha1(self.text, usedforsecurity=False).hexdigest().encode()
+
+
+class Script:
+    def __init__(self, redis: Redis, folder: str, name: str) -> None:
+        self._redis = redis
+        self._source = _Source(folder, name)
+
+    def __call__(self, keys: Sequence[str | bytes], arguments: Sequence[Any] = ()) -> Any:
+        with translated:
+            try:
+                return self._redis.execute_command("EVALSHA", self._source.sha, len(keys), *keys, *arguments)
+            except NoScriptError:
+                return self._redis.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
+
+
+class AsyncScript:
+    def __init__(self, line: Line, folder: str, name: str) -> None:
+        self._line = line
+        self._source = _Source(folder, name)
+
+    async def __call__(self, keys: Sequence[str | bytes], arguments: Sequence[Any] = ()) -> Any:
+        try:
+            return await self._line.call("EVALSHA", self._source.sha, len(keys), *keys, *arguments)
+        except Unavailable as error:
+            if not isinstance(error.__cause__, NoScriptError):
+                raise
+        return await self._line.call("EVAL", self._source.text, len(keys), *keys, *arguments)
