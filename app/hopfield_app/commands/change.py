@@ -24,7 +24,7 @@ from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, working
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.reading import read_numbers
-from hopfield_app.wording import counted, printable
+from hopfield_app.wording import counted, listed, printable
 
 RULES = ", ".join(rule for rule in Rule if rule != Rule.GIVEN)
 
@@ -86,6 +86,8 @@ def store(
         f", and skipped {counted(len(patterns) - added, 'repeat')}" if 0 <= added < len(patterns) else ""
     )
     show_report(f"Stored {added if repeats else len(patterns):,}{repeats}.", report, as_json=as_json)
+    if patterns.columns and not before and not as_json:
+        say(f"Give probes their columns in the same order: {listed(patterns.columns)}", "dim")
 
 
 def forget(

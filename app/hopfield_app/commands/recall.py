@@ -44,7 +44,7 @@ from hopfield_app.files.formats import PLOTS
 from hopfield_app.files.layout import RESULT_COLUMNS
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.reading import files_in, read_numbers
-from hopfield_app.files.writing import check_out, check_target, write_patterns
+from hopfield_app.files.writing import check_out, check_target, holds_pairs, write_patterns
 from hopfield_app.noise import damaged
 from hopfield_app.wording import printable
 
@@ -112,7 +112,8 @@ def recall(
     if noise:
         probes = replace(probes, states=damaged(probes.states, noise, seed))
     if out:
-        check_out(out, len(probes), probes.states.shape[1:], inputs)
+        answer = network.shape if reverse else network.output_shape
+        check_out(out, len(probes), answer or probes.states.shape[1:], inputs)
     if trace:
         check_target(trace, PLOTS, inputs)
 
@@ -206,6 +207,8 @@ def _save(probes: Patterns, batch: Batch, out: Path | None, trace: Path | None) 
     if out:
         with working("Writing"):
             recalled = replace(probes, states=batch.states, outputs=batch.outputs, known=None)
+            if batch.outputs is not None and not holds_pairs(out):
+                recalled = Patterns(batch.outputs, probes.labels)
             write_patterns(out, recalled, RESULT_COLUMNS, _facts(probes, batch))
     if trace:
         with working("Plotting"), needs("cli"):

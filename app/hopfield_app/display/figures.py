@@ -16,7 +16,7 @@ from hopfield_app.files.formats import suffix
 from hopfield_app.files.writing import whole_file
 from hopfield_app.wording import escaped, printable, shortened
 
-INK, PAPER, GAP, ACCENT, FAINT = "#1f2430", "#f4f2ec", "#a9c4de", "#d1495b", "#8a8f98"
+INK, PAPER, GAP, ACCENT, FAINT = "#1f2430", "#efece3", "#a9c4de", "#d1495b", "#8a8f98"
 FONT = "DejaVu Sans"
 STYLE = {
     "font.family": FONT,
@@ -67,7 +67,8 @@ def draw_state(axes: Axes, state: Array, known: Array | None = None) -> None:
     axes.imshow(
         colours[grid[::step, ::step]], interpolation="nearest" if max(grid.shape) <= 128 else "antialiased"
     )
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=FAINT, linewidth=0.5)
     if state.ndim != 2 and max(grid.shape) <= 2 * LONGEST_ROW:
         # Neighbours in a list are separate facts, not one blot.
         rows, columns = grid.shape

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from hopfield import Evaluation, Network, Rule, Stored, Weights
 from hopfield.packing import Array
@@ -31,7 +31,7 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
         axes.plot(noise, optimum, ".--", color=INK, linewidth=1, label="optimum: the nearest pattern")
         axes.set(xlabel="neurons flipped", ylabel="probes recalled exactly", ylim=(-0.03, 1.03))
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.grid(axis="y", color=FAINT, alpha=0.2)
         axes.legend(frameon=False)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from hopfield import InvalidArgument, limits
-from hopfield.arguments import label_list
+from hopfield.arguments import label_list, one_each
 from hopfield.packing import Array, numbers, pack
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, note
 from hopfield_app.wording import listed
@@ -39,8 +39,8 @@ def read_arrays(path: Path, wanted: Wanted) -> Patterns:
     outputs = _checked(stacked(arrays["outputs"]), "outputs") if "outputs" in arrays else None
     labels = _labels(arrays["labels"]) if "labels" in arrays else [as_label(path.stem)] if single else None
     for what, each in (("labels", labels), ("outputs", outputs)):
-        if each is not None and len(each) != len(states):
-            raise InvalidArgument(f"it has {len(each):,} {what} for {len(states):,} patterns: give one each")
+        if each is not None:
+            one_each(len(each), what, len(states), "patterns")
     return Patterns(states, labels, outputs, None if known is None else stacked(known))
 
 
@@ -85,7 +85,8 @@ def _array(file: IO[bytes], room: limits.Limit) -> Array:
 
 def _checked(states: Array, what: str) -> Array:
     """Packing refuses what the service would, while the file's name is still at hand."""
-    if not len(pack(numbers(states, what), what)):
+    pack(states, what)
+    if not len(states):
         raise InvalidArgument(f"it holds no {what}")
     return states if states.dtype == bool else states.astype(np.int8, copy=False)
 

@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from hopfield import InvalidArgument
+from hopfield import InvalidArgument, limits
 from hopfield_app.files.cells import Kind, Row, Sheet, counts_up
 from hopfield_app.files.patterns import Wanted, as_label, note
 from hopfield_app.wording import listed
 
+COLUMNS = limits.Limit(2 * limits.NEURONS.most, "columns", "give each pattern a row of its own")
 SAMPLE_CELLS = 200_000
 LEAST_SAMPLE_ROWS = 20
 # A column with one of these names holds no neuron, even if it is all 0 and 1. The best comes first.
@@ -25,14 +26,11 @@ class Layout:
 
     header_line: int
     """0 if there is no header."""
-    names: list[str]
-    """One for each column; empty where it has none."""
+    titles: list[str]
+    """Each column's name, or else its number from 1."""
     label: int | None
     neurons: list[int]
     outputs: list[int]
-
-    def title(self, column: int) -> str:
-        return self.names[column] or str(column + 1)
 
 
 def find_layout(sheet: Sheet, wanted: Wanted) -> Layout:
@@ -52,45 +50,44 @@ def find_layout(sheet: Sheet, wanted: Wanted) -> Layout:
     neurons = [column for column in chosen or sorted(set(free).difference(aside)) if column != label]
     if not neurons:
         raise InvalidArgument("no column holds neurons: write them as 0/1, -1/+1 or TRUE/FALSE")
-    if not chosen and (unused := [columns.title(column) for column in aside if column != label]):
+    if not chosen and (unused := [columns.titles[column] for column in aside if column != label]):
         note(f"{sheet.path.name!r}: left out {listed(unused)}, as neither neurons nor the labels")
 
-    names = columns.names
+    count = columns.count
     if wanted.gaps and wanted.shape and not header and not chosen:
         # With no header, only the network tells gaps at the end of each row from stray separators.
-        missing = min(math.prod(wanted.shape) - len(neurons), min(map(len, body)) - columns.count)
-        neurons += range(columns.count, columns.count + missing)
-        names = names + [""] * missing
-    return Layout(header.line if header else 0, names, label, neurons, outputs)
+        count += max(0, min(math.prod(wanted.shape) - len(neurons), min(map(len, body)) - count))
+        neurons += range(columns.count, count)
+    titles = columns.titles + [str(column + 1) for column in range(columns.count, count)]
+    return Layout(header.line if header else 0, titles, label, neurons, outputs)
 
 
 def _sample(sheet: Sheet) -> list[Row]:
     rows = iter(sheet)
     sample = list(itertools.islice(rows, LEAST_SAMPLE_ROWS))
     width = max((len(row.cells) for row in sample), default=1)
+    COLUMNS.check(width)
     return sample + list(itertools.islice(rows, SAMPLE_CELLS // width))
 
 
 def _header(sheet: Sheet, sample: list[Row]) -> Row | None:
     """The first row of names that spans the table, if no values come before it. Titles are narrower."""
-    width = max((_filled(row.cells) for row in sample), default=0)
-    for row in sample:
-        kinds = [sheet.kinds[cell] for cell in row.cells]
-        values = sum(kind < Kind.GAP for kind in kinds)
-        numerals = [
-            cell for cell, kind in zip(row.cells, kinds, strict=True) if kind not in (Kind.GAP, Kind.WORD)
-        ]
+    rows = [[cell for cell in row.cells if sheet.kinds[cell] != Kind.GAP] for row in sample]
+    width = max(map(len, rows), default=0)
+    for row, cells in zip(sample, rows, strict=True):
+        values = sum(sheet.kinds[cell] < Kind.GAP for cell in cells)
+        numerals = [cell for cell in cells if sheet.kinds[cell] != Kind.WORD]
         # pandas calls columns 0, 1, 2 and so on.
         numbered = len(numerals) > 2 and counts_up(numerals)
-        if values and values >= sum(kind > Kind.GAP for kind in kinds) and not numbered:
-            return row if LABEL_NAMES[0] in map(_key, row.cells) else None
-        if 2 * _filled(row.cells) > width:
+        if values and 2 * values >= len(cells) and not numbered:
+            return row if LABEL_NAMES[0] in map(_key, cells) else None
+        if 2 * len(cells) > width:
             return row
     return None
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, map(str.strip, cells)))
+def _blank(cells: Iterable[str]) -> bool:
+    return not any(map(str.strip, cells))
 
 
 def _key(name: str) -> str:
@@ -103,20 +100,15 @@ class Columns:
     def __init__(self, sheet: Sheet, header: list[str], body: list[list[str]]) -> None:
         self._kinds = sheet.kinds
         self._headed = bool(header)
-        self._cells = [list(column) for column in itertools.zip_longest(*body, fillvalue="")]
-        pairs = list(itertools.zip_longest(header, self._cells))
-        while pairs and not (pairs[-1][0] or "").strip() and not _filled(pairs[-1][1] or []):
-            pairs.pop()
-        if header and len(pairs) > len(header):
-            del pairs[len(header) :]
-        self.count = len(pairs)
-        self.names = [as_label((name or "").strip()) for name, _ in pairs]
-        self._cells = [cells or [] for _, cells in pairs]
-        self._keys = list(map(_key, self.names))
+        rows = itertools.zip_longest(header, *body, fillvalue="")
+        columns = list(itertools.islice(rows, len(header) or None))
+        while columns and _blank(columns[-1]):
+            columns.pop()
+        self.count = len(columns)
+        self.titles = [as_label(column[0].strip()) or str(n) for n, column in enumerate(columns, 1)]
+        self._cells = [list(column[1:]) for column in columns]
+        self._keys = [_key(column[0]) for column in columns]
         self._is_result = tuple(self._keys[: len(RESULT_COLUMNS)]) == RESULT_COLUMNS
-
-    def title(self, column: int) -> str:
-        return self.names[column] or str(column + 1)
 
     def find(self, titles: Sequence[str]) -> list[int]:
         """Each title is a column's name, its number from 1, or a span of them, as in `first:last`."""
@@ -137,7 +129,7 @@ class Columns:
             return self._keys.index(_key(title))
         if title.strip().isdecimal() and 1 <= int(title) <= self.count:
             return int(title) - 1
-        choices = f"one of {listed(self.names)}, or " if self._headed else ""
+        choices = f"one of {listed(self.titles)}, or " if self._headed else ""
         raise InvalidArgument(f"it has no column {title!r}: use {choices}a number from 1 to {self.count}")
 
     def is_filler(self, column: int) -> bool:
@@ -145,7 +137,7 @@ class Columns:
         if self._is_result:
             return column < len(RESULT_COLUMNS) and self._keys[column] != "label"
         cells = self._cells[column]
-        if self._headed and not self.names[column] and not _filled(cells):
+        if self._headed and not self._keys[column] and _blank(cells):
             return True
         # With no name to go by, 0, 1 could as well be a neuron.
         named = self._headed and self._keys[column] in INDEX_NAMES
@@ -164,7 +156,9 @@ class Columns:
         named = [column for name in LABEL_NAMES for column in texts if self._keys[column] == name]
         if not named and len(texts) > 1:
             raise InvalidArgument(
-                f"the columns {listed(list(map(self.title, texts)))} hold text: name the labels' one with "
-                "--label, or write neurons as 0/1, -1/+1 or TRUE/FALSE"
+                f"the columns {listed([self.titles[each] for each in texts])} hold text: "
+                "name the labels' one with --label, or write neurons as 0/1, -1/+1 or TRUE/FALSE"
             )
+        if not named and texts and self._headed and self._keys[texts[0]]:
+            note(f"took the labels from the column {self.titles[texts[0]]!r}, since it holds text")
         return next(iter(named or texts), None)

@@ -13,6 +13,7 @@ from hopfield.packing import Array
 from hopfield_app.files.cells import Kind, Row, Sheet, counts_up, number
 from hopfield_app.files.layout import Layout, find_layout
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, signed
+from hopfield_app.wording import counted
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -26,11 +27,16 @@ def read_table(path: Path, wanted: Wanted) -> Patterns:
     states, known = table.states(layout.neurons, gaps=wanted.gaps)
     outputs = table.states(layout.outputs, gaps=False)[0] if layout.outputs else None
     labels = table.labels(gaps=wanted.gaps)
+    if states.shape == wanted.shape and labels is None and outputs is None:
+        # The whole table is one picture, a cell for each pixel.
+        return Patterns(
+            states[np.newaxis], [as_label(path.stem)], known=known if known is None else known[np.newaxis]
+        )
     if labels is None and outputs is not None and layout.header_line:
         # A network does not keep the names of its neurons, so the labels carry those of the outputs.
-        titles = list(map(layout.title, layout.outputs))
+        titles = [layout.titles[column] for column in layout.outputs]
         labels = ["+".join(itertools.compress(titles, row)) or "none" for row in (outputs > 0).tolist()]
-    columns = list(map(layout.title, layout.neurons)) if layout.header_line else None
+    columns = [layout.titles[column] for column in layout.neurons] if layout.header_line else None
     return Patterns(states, labels, outputs, known, columns)
 
 
@@ -39,7 +45,7 @@ class Table:
 
     def __init__(self, sheet: Sheet, layout: Layout) -> None:
         self._sheet, self.layout = sheet, layout
-        width = len(layout.names)
+        width = len(layout.titles)
         kinds, kind_of = bytearray(), sheet.kinds.__getitem__
         self._labels: list[str] = []
         for row in self._body():
@@ -89,13 +95,13 @@ class Table:
     def _fault(self, faulty: Array, columns: list[int], reason: str) -> InvalidArgument:
         index, place = divmod(int(faulty.argmax()), len(columns))
         row, column = next(itertools.islice(self._body(), index, None)), columns[place]
-        return _bad_cell(row, column, self.layout.title(column), reason)
+        return _bad_cell(row, column, self.layout.titles[column], reason)
 
 
 def _fitted(row: Row, width: int) -> list[str]:
     if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
         raise InvalidArgument(
-            f"line {row.line:,} has {len(row.cells):,} cells, but the table has {width:,} columns: "
+            f"line {row.line:,} has {counted(len(row.cells), 'cell')}, but the table has {width:,}: "
             "give each row a cell for each column, and remove titles and notes"
         )
     return row.cells[:width]
@@ -114,14 +120,19 @@ def read_grid(path: Path) -> Array:
     rows = list(sheet)
     if not rows:
         raise InvalidArgument("it holds no numbers")
-    first = rows[0].cells
     width = max(column + 1 for row in rows[:2] for column, cell in enumerate(row.cells) if cell.strip())
-    corner = not first[0].strip()
-    named = all(sheet.kinds[cell] == Kind.WORD for cell in first[1:width] or first[:1])
-    numbered = len(rows) == width + 1 > 2 and first[0].strip() == "0" and counts_up(first[:width])
-    body = rows[corner or named or numbered :]
-    start = int(width > 1 and (corner or all(sheet.kinds[row.cells[0]] == Kind.WORD for row in body)))
+    corner, *top = (cell.strip() for cell in rows[0].cells[:width])
+    named = _are_names([corner, *top] if corner else top)
+    # pandas numbers the columns from 0, and leaves the corner empty if it numbers the rows too.
+    indexed = not corner and (named or (top[0] == "0" and counts_up(top)))
+    numbered = corner == "0" and counts_up([corner, *top]) and len(rows) == width + 1 > 2
+    body = rows[named or indexed or numbered :]
+    start = int(width > 1 and (indexed or _are_names([row.cells[0] for row in body])))
     return np.array([_numbers(row, start, width, sheet.separator) for row in body])
+
+
+def _are_names(cells: list[str]) -> bool:
+    return all(cell.strip() and number(cell.replace(",", ".")) is None for cell in cells)
 
 
 def _numbers(row: Row, start: int, width: int, separator: str) -> Array:

@@ -87,6 +87,11 @@ def write_patterns(
             _write_picture(file, patterns.states[0], suffix(path))
 
 
+def holds_pairs(path: Path) -> bool:
+    """Pictures and .npy files have room for one side only."""
+    return suffix(path) in (*TABLES, ".npz") and not _is_folder(path)
+
+
 def file_stems(labels: Sequence[str]) -> list[str]:
     """A name for each label that stays inside its folder, and differs from the rest on any file system."""
     stems: dict[str, str] = {}

@@ -1,0 +1,70 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from hopfield_app.__main__ import run
+from hopfield_app.drawings import drawings
+from hopfield_app.files.writing import write_patterns
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def failed(self, code, *phrases):
+        """Checks for that exit code, and one line that has the phrases."""
+        assert self.code == code, self
+        assert self.err.startswith("hopfield: ")
+        assert self.err.count("\n") == 1
+        assert all(phrase in self.err for phrase in phrases), self.err
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def command(service, here, monkeypatch, capsys):
+    """Runs `hopfield` in this process, against the shared service."""
+    for key in [key for key in os.environ if key.startswith("HOPFIELD_") or key == "FORCE_COLOR"]:
+        monkeypatch.delenv(key)
+    monkeypatch.setenv("HOPFIELD_TARGET", service.target)
+    monkeypatch.setenv("COLUMNS", "100")
+    return lambda *arguments: Ran(run(list(map(str, arguments))), *capsys.readouterr())
+
+
+@pytest.fixture(scope="session")
+def memory(service):
+    return service.client()
+
+
+@pytest.fixture
+def shapes(here, memory, name):
+    """The name of a network of the eight drawings, which are in the folder `shapes` too."""
+    pictures = drawings()
+    write_patterns(Path("shapes"), pictures)
+    memory.store(name, pictures, labels=pictures.labels)
+    return name
+
+
+def written(name, text):
+    Path(name).write_bytes(text.encode())
+    return name
+
+
+def drawing(label):
+    pictures = drawings()
+    return pictures.states[pictures.labels.index(label)]

@@ -1,0 +1,100 @@
+"""`export` and `import`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.app.conftest import written
+from tests.samples import signs
+
+FORMAT_1 = Path(__file__).parent / "data" / "format-1.hopfield"
+
+
+def same(first, second):
+    if isinstance(first, np.ndarray):
+        return first.dtype == second.dtype and np.array_equal(first, second)
+    if isinstance(first, tuple):
+        return all(map(same, first, second))
+    return first == second
+
+
+def copy_of(command, name):
+    assert command("export", name, "file").code == 0
+    assert command("import", f"{name}-copy", "file").code == 0
+    return f"{name}-copy"
+
+
+def check_recalls_alike(memory, name, copy, probes):
+    for first, second in zip(
+        memory.recall_batch(name, probes), memory.recall_batch(copy, probes), strict=True
+    ):
+        assert all(same(value, getattr(second, key)) for key, value in vars(first).items())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rule": "hebb", "neurons": "binary", "thresholds": np.linspace(-1, 1, 35)},
+        {"rule": "storkey"},
+        {"rule": "ridge"},
+        {"rule": "logistic"},
+        {"outputs": np.eye(5, dtype=bool)},
+        {"outputs": np.eye(5), "rule": "pseudo_inverse", "thresholds": (np.full(35, 0.1), np.full(5, 0.2))},
+    ],
+)
+@pytest.mark.parametrize("spell", [lambda on: on, lambda on: on * 1, lambda on: on * 2 - 1])
+def test_copies_are_exact(command, memory, name, rng, options, spell):
+    memory.store(name, spell(signs(rng, 5, 5, 7) > 0), labels=["a", "a", "", "\0é\n", "gone"], **options)
+    memory.forget(name, "gone")
+    copy = copy_of(command, name)
+    original, copied = memory.patterns(name), memory.patterns(copy)
+    for field in ("patterns", "labels", "outputs", "thresholds"):
+        assert same(getattr(original, field), getattr(copied, field))
+    assert vars(copied.network) == vars(original.network) | {"name": copy, "version": 1}
+    check_recalls_alike(memory, name, copy, signs(rng, 20, 5, 7))
+
+
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_given_weights_are_copied_exactly(command, memory, name, rng, scale):
+    weights, thresholds = scale * rng.integers(-3, 4, (9, 9)), scale * rng.integers(-1, 2, 9)
+    memory.set_weights(name, weights, thresholds=thresholds, neurons="binary")
+    check_recalls_alike(memory, name, copy_of(command, name), signs(rng, 50, 9))
+
+
+def test_an_emptied_network_is_copied(command, memory, name):
+    memory.store(name, [[[1, 0], [0, 1]]], outputs=[[1]], rule="hebb")
+    memory.forget(name, "0")
+    copied = memory.describe(copy_of(command, name))
+    assert (copied.pattern_count, copied.shape, copied.output_shape, copied.rule) == (0, (2, 2), (1,), "hebb")
+
+
+def test_format_1_stays_readable(command, memory, name):
+    network = command("import", name, FORMAT_1, "--json").json["network"]
+    stored = memory.patterns(name)
+    assert (network["rule"], network["neurons"], stored.labels) == ("hebb", "binary", ["left", "rosé"])
+    assert stored.patterns.tolist() == [[[1, -1, -1], [1, -1, -1]], [[-1, -1, 1], [-1, 1, 1]]]
+    assert stored.outputs.tolist() == [[True, False], [False, True]]
+    assert [each.tolist() for each in stored.thresholds] == [[0, 0.5, 0, 0, 0, -1], [0.25, 0]]
+
+
+def test_import_leaves_an_existing_network_alone(command, memory, shapes):
+    command("import", shapes, FORMAT_1).failed(5, "already a network")
+    assert memory.describe(shapes).version == 1
+
+
+def test_other_files_are_refused(command, name):
+    with np.load(FORMAT_1) as archive:
+        members = dict(archive)
+    manifest = json.loads(members.pop("hopfield").tobytes())
+    for change, reason in [({"format": 2}, "upgrade"), ({"patterns": {"shape": [99]}}, "damaged")]:
+        np.savez(
+            "odd.npz", hopfield=np.frombuffer(json.dumps(manifest | change).encode(), np.uint8), **members
+        )
+        command("import", name, "odd.npz").failed(3, reason)
+    Path("cut").write_bytes(FORMAT_1.read_bytes()[:500])
+    for file in ("cut", written("table.csv", "1,0\n")):
+        command("import", name, file).failed(3, "not a whole file")
+    command("show", name).failed(4)

@@ -1,0 +1,79 @@
+"""What only a process of its own can show: the demo, the examples, pipes and imports."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from hopfield_app import read
+from hopfield_app.drawings import drawings
+from hopfield_app.stack.local import plain_environment
+from hopfield_app.stack.stack import HOPFIELD
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def finished(*command, **environment):
+    return subprocess.run(
+        command, env=plain_environment() | environment, capture_output=True, encoding="utf-8"
+    )
+
+
+def test_the_demo(here):
+    ran = finished(*HOPFIELD, "demo", "--out", "shapes", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert ran.returncode == 0, ran.stderr
+    for phrase in (
+        "(ridge), recalls 8 of 8",
+        "hebb, recalls 2 of 8",
+        "oscillating with period 4",
+        "unstable after 5",
+    ):
+        assert phrase in ran.stdout
+    assert sorted(read("shapes").labels) == sorted(drawings().labels)
+    inside = [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(here)]
+    assert inside == [psutil.Process()]
+
+
+@pytest.mark.parametrize(
+    ("example", "lines"),
+    [
+        ("restore_pictures.py", ["heart with 11 pixels wrong -> heart", "half a cat -> cat"]),
+        ("diagnosis.py", ["diagnosis: overwatering", "mites look like: yellow leaves, webs, spots"]),
+        ("asyncio_service.py", ["1110111100000010 -> start at distance 2", "101 -> that is not 16 bits"]),
+    ],
+)
+def test_the_examples(service, example, lines):
+    ran = finished(sys.executable, EXAMPLES / example, service.target)
+    assert set(lines) <= set(ran.stdout.splitlines()), ran.stderr
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_closed_pipe_is_no_error(service, memory, name, form):
+    memory.store(name, [[1, 0]])
+    np.save("probes.npy", np.ones((100, 2)))
+    arguments = [*HOPFIELD, "recall", name, "probes.npy", "--target", service.target, *form]
+    with subprocess.Popen(
+        arguments, env=plain_environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_client_commands_load_no_heavy_library(service):
+    ran = finished(*HOPFIELD, "list", "--target", service.target, PYTHONPROFILEIMPORTTIME="1")
+    loaded = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
+    assert ran.returncode == 0
+    assert "typer" in loaded
+    assert not loaded & {"matplotlib", "PIL", "numba", "scipy", "redis"}
+
+
+def test_a_bare_install_names_the_extra():
+    hide = "import sys; sys.modules.update(dict.fromkeys(['typer', 'rich', 'PIL', 'matplotlib']))"
+    ran = finished(sys.executable, "-c", f"{hide}; from hopfield_app.__main__ import main; main()", "list")
+    assert ran.returncode == 1
+    assert ran.stderr.endswith('pip install "hopfield-service[cli]"\n')
