@@ -57,7 +57,12 @@ def spins(bits: Bits, neurons: slice) -> Floats:
     return (2 * unpack(bits, neurons).view(np.int8) - 1).astype(np.float64)
 
 
+def neuron_values(bits: Bits, width: int, binary: bool) -> Floats:
+    """Whole rows as 0/1 for binary neurons, and otherwise as -1/+1."""
+    return unpack(bits, slice(0, width)).astype(np.float64) if binary else spins(bits, slice(0, width))
+
+
 def blocks(length: int, breadth: int) -> Iterator[slice]:
     """Cut `length` rows or columns of `breadth` numbers into ranges of about 2 MB once unpacked."""
-    step = max(2**18 // max(breadth, 1) // 8 * 8, 8 if breadth > 2**13 else 256)
+    step = max(2**18 // max(breadth, 1) // 8 * 8, 8 if breadth > 2**14 else 256)
     return (slice(start, min(start + step, length)) for start in range(0, length, step))

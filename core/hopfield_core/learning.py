@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import Floats, Indices, all_on, blocks
+from .bits import Floats, Indices, blocks
 from .errors import TooLarge
 from .neighbours import find_neighbours, near_distance
 from .patterns import Patterns
@@ -117,14 +117,11 @@ def _find_unstable(layers: list[Taught], binary: bool, stop: Stop) -> Indices:
     leaving = np.zeros(len(layers[0][0].target), bool)
     collapsed = True
     for synapses, thresholds in layers:
-        states, rows = synapses.stored_states(), synapses.target.rows
-        signs = synapses.signs(states, thresholds, binary, stop)
+        signs, rows = synapses.signs(thresholds, stop, binary=binary), synapses.target.rows
         leaving |= (signs[0] & ~rows | signs[1] & rows).any(axis=1)
-        # Weights that were learnt from the patterns are zero if neither these nor their inverses feel a field.
-        inverses = states ^ np.concatenate([all_on(synapses.source.width), all_on(synapses.target.width)])
-        collapsed = (
-            collapsed and not signs.any() and not synapses.signs(inverses, thresholds, binary, stop).any()
-        )
+        # Weights learnt from the patterns are zero if neither these nor their inverses feel a field.
+        if signs.any() or synapses.signs(thresholds, stop, binary=binary, inverted=True).any():
+            collapsed = False
     return np.flatnonzero(leaving | collapsed)
 
 

@@ -27,7 +27,7 @@ def find_neighbours(
         np.empty(count),
     )
     probes = kernel_array(probes, np.uint64)
-    survey(patterns.catalogue, patterns.width, probes, unknown, within, rankings, found, stop.flag)
+    survey(patterns.catalogue, patterns.width, probes, unknown, int(within), rankings, found, stop.flag)
     stop.check()
     return found, rankings
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import Bits, Floats, blocks, spins, word_count
-from .engine.factored import prepare_factored
+from .bits import Bits, Floats, blocks, neuron_values, pack, spins
+from .engine.factored import Factored, mark_all, prepare_factored
 from .engine.forms import LinearForm
-from .engine.full import prepare_full
+from .engine.full import prepare_full, summable
 from .engine.layer import Neurons, make_layer
-from .engine.networks import field_signs
+from .engine.nearest import Batch
 from .patterns import Patterns
 from .stop import Stop
 
@@ -82,10 +82,13 @@ class Synapses:
             mirror_upper_triangle(matrix)
         return matrix
 
-    def prepare(self, *, shifts: bool) -> Callable[[], LinearForm]:
+    def prepare(self, *, binary: bool, shifts: bool) -> Callable[[], LinearForm]:
         """Lay the weights out for kernels. `shifts` says whether neurons will change one at a time."""
-        if self.matrix is not None:
-            return prepare_full(self.matrix)
+        if self.matrix is None:
+            return self._prepare_factors(shifts)
+        return prepare_full(self.matrix, self.source.rows, binary)
+
+    def _prepare_factors(self, shifts: bool) -> Callable[[], Factored]:
         return prepare_factored(
             self.source.catalogue,
             self.target.catalogue,
@@ -95,21 +98,25 @@ class Synapses:
             shifts,
         )
 
-    def signs(self, states: Bits, thresholds: Floats, binary: bool, stop: Stop) -> Bits:
-        """Which target neurons get a positive field, and which a negative one, from each row of `states`.
-
-        A row holds the words of a source state, then those of a target state.
-        """
+    def signs(self, thresholds: Floats, stop: Stop, *, binary: bool, inverted: bool = False) -> Bits:
+        """At each stored pattern, or its inverse: the neurons with a positive field, then a negative."""
         neurons = Neurons.BINARY if binary else Neurons.BIPOLAR
         source = make_layer(np.zeros(self.source.width), 0.0, neurons)
-        target = make_layer(-thresholds, self.bound, neurons)
-        signs = np.empty((2, len(states), word_count(self.target.width)), np.uint64)
-        field_signs(self.prepare(shifts=False)(), source, target, states, signs, stop.flag)
+        target = make_layer(thresholds, self.bound, neurons)
+        sources = self.source.rows ^ source.everyone * inverted
+        targets = self.target.rows ^ target.everyone * inverted
+        signs = np.empty((2, *targets.shape), np.uint64)
+        if self.matrix is None:
+            states = Batch(sources, source.undecided[None], np.zeros((0, 0), np.int64))
+            mark_all(self._prepare_factors(False)(), source, target, states, targets, signs, stop.flag)
+        else:
+            exact = summable(self.matrix).T
+            for rows in blocks(len(sources), max(self.matrix.shape)):
+                stop.check()
+                fields = neuron_values(sources[rows], source.width, binary) @ exact - thresholds
+                signs[:, rows] = pack(fields > target.grid), pack(fields < -target.grid)
         stop.check()
-        return signs
-
-    def stored_states(self) -> Bits:
-        return np.hstack([self.source.rows, self.target.rows])
+        return signs & target.everyone
 
 
 def mirror_upper_triangle(matrix: Floats) -> None:

@@ -11,7 +11,7 @@ from .stop import Stop
 
 def warm_up_learning() -> None:
     """Get ready for everything but `Memory.recall`, `Memory.energy` and `evaluate`."""
-    _samples()[0].patterns.find(np.zeros((1, 1), np.uint64))
+    _samples()[0].patterns.find(np.zeros((1, 4), np.uint64))
 
 
 def warm_up() -> None:
@@ -26,7 +26,7 @@ def warm_up() -> None:
 
 def _samples() -> list[Memory]:
     """A small network of every form."""
-    factored, full = (Patterns(8, np.arange(count, dtype=np.uint64)[:, None]) for count in (1, 5))
+    factored, full = (Patterns(64 * words, np.ones((1, words), np.uint64)) for words in (4, 1))
     recipes = [("hebb", patterns, outputs) for patterns in (factored, full) for outputs in (None, patterns)]
     memories = []
     for rule, patterns, outputs in [*recipes, ("auto", factored, None), ("dense", full, None)]:

@@ -1,10 +1,15 @@
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import hopfield_core
 
 settings.register_profile(
-    "core", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "core",
+    derandomize=True,
+    phases=[Phase.generate],
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("core")
 

@@ -22,9 +22,17 @@ from .networks import (
     to_bits,
 )
 
+pytestmark = pytest.mark.usefixtures("_factors_at_any_size")
+
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 widths = st.integers(1, 12) | st.integers(13, 140) | st.sampled_from([32, 63, 64, 65, 128])
 updates = st.sampled_from(UPDATES)
+
+
+@pytest.fixture
+def _factors_at_any_size(monkeypatch):
+    """Networks small enough for the reference would otherwise nearly all have full matrices."""
+    monkeypatch.setattr("hopfield_core.rules.lesson.SMALL_MATRIX", 0)
 
 
 def some_patterns(rng, width, count=None):

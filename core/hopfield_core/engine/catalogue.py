@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
 from .jit import compiled_methods, entry, inline
-from .lanes import LANES, Lanes, load, popcount, spread
+from .lanes import LANES, Lanes, load, natural, popcount, spread
 from .words import digest
 
 Tiles = NDArray[np.uint64]
@@ -27,16 +27,16 @@ class Catalogue(NamedTuple):
     def locate(self, row: Bits) -> tuple[int, int]:
         """The slot at which the search for a row ends, and the index of the earliest equal row or -1."""
         last = len(self.slots) - 1
-        slot = np.int64(digest(row, np.uint64(0))) & last
+        slot = natural(np.int64(digest(row, np.uint64(0)))) & last
         while 0 < self.slots[slot] <= self.size:
-            index = self.slots[slot] - 1
+            index = natural(self.slots[slot] - 1)
             difference = np.uint64(0)
             for word in range(len(row)):
                 difference |= self.rows[index, word] ^ row[word]
             if difference == 0:
-                return slot, index  # type: ignore[return-value]
+                return slot, index
             slot = (slot + 1) & last
-        return slot, -1  # type: ignore[return-value]
+        return slot, -1
 
 
 @inline

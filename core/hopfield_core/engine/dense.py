@@ -1,9 +1,10 @@
 """The modern Hopfield network: E = -(1/β) log Σ_μ exp(β x_μ·s).
 
 Overlaps with one state differ by multiples of 2, and e^(-2β) is far below float64's precision, so
-E = -(best overlap + log(how many patterns have it) / β) to the last bit. Only patterns within a flip or two
-of the best can matter. They are kept on a *shortlist*, with a *ceiling* on the overlaps of all the others,
-and the patterns are scanned again only when that ceiling comes close.
+E = -(best overlap + log(how many patterns have it) / β) to the last bit. Only the *contenders*, at most one
+bit farther from the state than the nearest pattern, can make a neuron change. They head a *shortlist* of
+close patterns, with a *ceiling* on the overlaps of all the others, and the patterns are scanned again only
+when one of those might have become a contender.
 """
 
 from typing import NamedTuple
@@ -15,55 +16,30 @@ from ..bits import Bits, Indices
 from .catalogue import Catalogue, tile_distances
 from .elementary import log
 from .jit import compiled_methods, kernel
-from .lanes import LANES, first_lanes, is_raised, least, lowest_bit, popcount, where
+from .lanes import LANES, first_lanes, is_raised, least, lowest_bit, natural, popcount, where
 from .layer import Layer
-from .nearest import FAR, INDEX_MASK, KEY_SHIFT, Flag
+from .nearest import FAR, INDEX_MASK, KEY_SHIFT, Batch, Flag
 from .words import bit, copy_row, count_bits, set_bit
+
+Numbers = NDArray[np.int32]
 
 BETA = 32.0
 
-_REACH = 4  # a flip takes 2 from the best overlap and adds 2 to another
-_MARGIN = 3  # a scan keeps the patterns that are at most this many bits farther than the nearest
-_LENGTH, _BEST, _CEILING = 0, 1, 2
-
-
-@kernel
-def _scan(
-    catalogue: Catalogue,
-    state: Bits,
-    silent: Bits,
-    shortlist: NDArray[np.int32],
-    distances: NDArray[np.int32],
-) -> tuple[int, int]:
-    """List the distinct patterns within the margin of the nearest; return how many, and its distance."""
-    length, nearest = 0, FAR
-    for tile in range((catalogue.size + LANES - 1) // LANES):
-        found = tile_distances(catalogue.tiles, tile, state, silent)
-        close = (found < nearest + _MARGIN + 1) & first_lanes(catalogue.size - tile * LANES)
-        while close:
-            index = tile * LANES + lowest_bit(close)
-            if catalogue.earliest[index] == index:
-                distance = least(where(close & -close, found, FAR))
-                shortlist[length], distances[length] = index, distance
-                length, nearest = length + 1, min(nearest, distance)
-            close &= (close - 1) & (found < nearest + _MARGIN + 1)
-    kept = 0
-    for place in range(length):
-        shortlist[kept] = shortlist[place]
-        kept += distances[place] <= nearest + _MARGIN
-    return kept, nearest
+_MARGIN = 3  # the shortlist has the patterns at most this many bits farther than the nearest
+_LENGTH, _CONTENDERS, _BEST, _CEILING = range(4)
 
 
 @compiled_methods
 class Dense(NamedTuple):
     catalogue: Catalogue
-    shortlist: NDArray[np.int32]
-    overlaps: NDArray[np.int32]  # of the shortlisted patterns
-    tally: Indices  # the shortlist's length, the best overlap, and the ceiling
-    seen_on: Bits  # the state for which the ceiling holds
+    shortlist: Numbers
+    overlaps: Numbers  # of the shortlisted patterns
+    tally: Indices  # the shortlist's length, the number of contenders, the best overlap, and the ceiling
+    seen_on: Bits  # the state for which all that holds
     seen_silent: Bits
 
-    def expect(self, layer: Layer, ranking: Indices) -> None:
+    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
+        ranking = batch.rankings[run]
         self.shortlist[0] = ranking[0] & INDEX_MASK
         self.tally[_LENGTH] = 1
         self.tally[_CEILING] = layer.width - count_bits(layer.silent) - 2 * (ranking[1] >> KEY_SHIFT)
@@ -76,6 +52,46 @@ class Dense(NamedTuple):
     def shift(self, source: Layer, neuron: int, change: float) -> None:
         _catch_up(self, source)
 
+    def mark_signs(self, target: Layer, stop: Flag) -> bool:
+        # A neuron on which all the contenders agree takes their value.
+        copy_row(target.everyone, target.rising)
+        copy_row(target.everyone, target.falling)
+        for place in range(self.tally[_CONTENDERS]):
+            row = self.catalogue.rows[self.shortlist[place]]
+            for word in range(len(row)):
+                target.rising[word] &= row[word]
+                target.falling[word] &= ~row[word]
+        if self.tally[_CONTENDERS] == 1:
+            return True  # every flip towards a clear winner keeps its lead
+        for neuron in range(target.width):
+            settled = bit(target.rising, neuron) | bit(target.falling, neuron)
+            if bit(target.free, neuron) > settled and not is_raised(stop):
+                field = self.inflow(neuron, target.value(neuron))
+                set_bit(target.rising, neuron, field > target.grid)
+                set_bit(target.falling, neuron, field < -target.grid)
+        return False
+
+    def inflow(self, neuron: int, value: float) -> float:
+        """Half the drop in energy from off to on. Where that holds the neuron, only its sign is exact."""
+        best_on = best_off = -FAR
+        count_on = count_off = 0
+        for place in range(self.tally[_CONTENDERS]):
+            spin = 2 * bit(self.catalogue.rows[natural(self.shortlist[place])], neuron) - 1
+            others = self.overlaps[place] - spin * int(value)
+            on, off = others + spin, others - spin
+            count_on = count_on * (on <= best_on) + (on >= best_on)
+            count_off = count_off * (off <= best_off) + (off >= best_off)
+            best_on, best_off = max(best_on, on), max(best_off, off)
+        crowding = 0.0 if count_on == count_off else log(float(count_on)) - log(float(count_off))
+        return 0.5 * (best_on - best_off + crowding / BETA)
+
+    def is_content(self, target: Layer, neuron: int) -> bool:
+        return False
+
+    def coupling_energy(self, target: Layer) -> float:
+        best = int(self.tally[_BEST])
+        return -best - log(float(self.bring_forward(self.tally[_CONTENDERS], best))) / BETA
+
     def measure_shortlist(self, layer: Layer, voters: int) -> None:
         best = -FAR
         for place in range(self.tally[_LENGTH]):
@@ -86,80 +102,56 @@ class Dense(NamedTuple):
             best = max(best, voters - 2 * distance)
         self.tally[_BEST] = best
 
-    def count_from(self, overlap: int) -> int:
-        """How many patterns have at least this overlap."""
+    def bring_forward(self, length: int, least_overlap: int) -> int:
+        """Move those of the first `length` patterns that have such an overlap to the front; count them."""
         count = 0
-        for place in range(self.tally[_LENGTH]):
-            count += self.overlaps[place] >= overlap
+        for place in range(length):
+            index, overlap = self.shortlist[place], self.overlaps[place]
+            self.shortlist[place], self.overlaps[place] = self.shortlist[count], self.overlaps[count]
+            self.shortlist[count], self.overlaps[count] = index, overlap
+            count += overlap >= least_overlap
         return count
 
-    def mark_signs(self, target: Layer, stop: Flag) -> bool:
-        # A neuron on which all the patterns within one flip of the best agree takes their value.
-        for word in range(len(target.on)):
-            target.rising[word] = target.falling[word] = target.everyone[word]
-        for place in range(self.tally[_LENGTH]):
-            if self.overlaps[place] >= self.tally[_BEST] - 2:
-                row = self.catalogue.rows[self.shortlist[place]]
-                for word in range(len(row)):
-                    target.rising[word] &= row[word]
-                    target.falling[word] &= ~row[word]
-        if self.count_from(self.tally[_BEST] - 2) == 1:
-            return True  # every flip towards a clear winner keeps its lead
-        for neuron in range(target.width):
-            if not (bit(target.rising, neuron) | bit(target.falling, neuron) or is_raised(stop)):
-                field = self.decisive_field(target, neuron)
-                set_bit(target.rising, neuron, field > target.grid)
-                set_bit(target.falling, neuron, field < -target.grid)
-        return False
 
-    def inflow(self, neuron: int, value: float) -> float:
-        return _field(
-            self.catalogue.rows, self.shortlist[: self.tally[_LENGTH]], self.overlaps, neuron, value
-        )
-
-    def decisive_field(self, target: Layer, neuron: int) -> float:
-        return self.inflow(neuron, target.value(neuron))
-
-    def coupling_energy(self, target: Layer) -> float:
-        return -self.tally[_BEST] - log(float(self.count_from(self.tally[_BEST]))) / BETA  # type: ignore[no-any-return]
+@kernel
+def _scan(catalogue: Catalogue, state: Bits, silent: Bits, nearest: int, found: Numbers) -> tuple[int, int]:
+    """List the distinct patterns close to the nearest so far; return how many, and its distance."""
+    length = 0
+    for tile in range((catalogue.size + LANES - 1) // LANES):
+        distances = tile_distances(catalogue.tiles, tile, state, silent)
+        close = (distances < nearest + _MARGIN + 1) & first_lanes(catalogue.size - tile * LANES)
+        if close:
+            nearest = min(nearest, least(where(close, distances, FAR)))
+        while close:
+            found[length] = index = tile * LANES + lowest_bit(close)
+            length += catalogue.earliest[index] == index
+            close &= close - 1
+    return length, nearest
 
 
 @kernel
 def _catch_up(dense: Dense, layer: Layer) -> None:
-    """Bring the overlaps and the ceiling up to the layer's state."""
+    """Bring the shortlist and the ceiling up to the layer's state."""
+    tally = dense.tally
     for word in range(len(layer.on)):
         decided = dense.seen_silent[word] & ~layer.silent[word]
         flipped = (dense.seen_on[word] ^ layer.on[word]) & ~decided
-        dense.tally[_CEILING] += 2 * popcount(flipped) + popcount(decided)
+        tally[_CEILING] += 2 * popcount(flipped) + popcount(decided)
         dense.seen_on[word], dense.seen_silent[word] = layer.on[word], layer.silent[word]
     voters = layer.width - count_bits(layer.silent)
     dense.measure_shortlist(layer, voters)
-    if dense.tally[_BEST] - dense.tally[_CEILING] <= _REACH:
-        length, nearest = _scan(dense.catalogue, layer.on, layer.silent, dense.shortlist, dense.overlaps)
-        dense.tally[_LENGTH] = length
-        dense.tally[_CEILING] = voters - 2 * (nearest + _MARGIN + 1)
+    if tally[_CEILING] >= tally[_BEST] - 2:
+        nearest = (voters - tally[_BEST]) // 2
+        tally[_LENGTH], nearest = _scan(dense.catalogue, layer.on, layer.silent, nearest, dense.shortlist)
+        tally[_CEILING] = voters - 2 * (nearest + _MARGIN + 1)
         dense.measure_shortlist(layer, voters)
-
-
-@kernel
-def _field(
-    rows: Bits, shortlist: NDArray[np.int32], overlaps: NDArray[np.int32], neuron: int, value: float
-) -> float:
-    """Half the drop in energy from the neuron off to the neuron on."""
-    best_on = best_off = -FAR
-    count_on = count_off = 0
-    for place in range(len(shortlist)):
-        spin = 2 * bit(rows[shortlist[place]], neuron) - 1
-        others = overlaps[place] - spin * int(value)
-        on, off = others + spin, others - spin
-        count_on = 1 if on > best_on else count_on + (on == best_on)
-        count_off = 1 if off > best_off else count_off + (off == best_off)
-        best_on, best_off = max(best_on, on), max(best_off, off)
-    crowding = 0.0 if count_on == count_off else log(float(count_on)) - log(float(count_off))
-    return 0.5 * (best_on - best_off + crowding / BETA)
+    kept = dense.bring_forward(tally[_LENGTH], tally[_BEST] - 2 * _MARGIN)
+    if kept < tally[_LENGTH]:
+        tally[_LENGTH], tally[_CEILING] = kept, max(tally[_CEILING], tally[_BEST] - 2 * (_MARGIN + 1))
+    tally[_CONTENDERS] = dense.bring_forward(kept, tally[_BEST] - 2)
 
 
 def make_dense(catalogue: Catalogue) -> Dense:
     shortlist, overlaps = np.empty((2, catalogue.size), np.int32)
     seen_on, seen_silent = np.zeros((2, catalogue.rows.shape[1]), np.uint64)
-    return Dense(catalogue, shortlist, overlaps, np.zeros(3, np.int64), seen_on, seen_silent)
+    return Dense(catalogue, shortlist, overlaps, np.zeros(4, np.int64), seen_on, seen_silent)

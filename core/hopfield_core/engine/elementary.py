@@ -23,7 +23,7 @@ def expm1(x: float) -> float:
     for coefficient in _EXP_SERIES:
         series = (series + coefficient) * rest
     scale = np.int64((1023 - halvings) << 52).view(np.float64)
-    return scale * series + (scale - 1.0)  # type: ignore[no-any-return]
+    return scale * series + (scale - 1.0)
 
 
 @inline
@@ -41,4 +41,4 @@ def log(x: float) -> float:
     series = 0.0
     for coefficient in _ARTANH_SERIES:
         series = series * (ratio * ratio) + coefficient
-    return exponent * _LN2 + 2.0 * ratio * series  # type: ignore[no-any-return]
+    return exponent * _LN2 + 2.0 * ratio * series

@@ -2,16 +2,16 @@
 
 from typing import Protocol
 
-from ..bits import Floats, Indices
+from ..bits import Floats
 from .layer import Layer
-from .nearest import Flag
+from .nearest import Batch, Flag
 
 
 class Form(Protocol):
     """Weights that remember one state of the source layer, and give the fields it causes in the target."""
 
-    def expect(self, layer: Layer, ranking: Indices) -> None:
-        """Hear which patterns are nearest to the probe that the layer now holds."""
+    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
+        """Hear which probe of a batch the layer now holds."""
 
     def read(self, source: Layer) -> None:
         """Take in the state of the source layer."""
@@ -25,8 +25,8 @@ class Form(Protocol):
     def inflow(self, neuron: int, value: float) -> float:
         """Σ_j W_ij s_j for neuron i, whose own value is given."""
 
-    def decisive_field(self, target: Layer, neuron: int) -> float:
-        """The field, or an estimate with the same effect, of a neuron unchanged since `mark_signs`."""
+    def is_content(self, target: Layer, neuron: int) -> bool:
+        """True if it is cheap to prove that a decided neuron, unchanged since `mark_signs`, stays."""
 
     def coupling_energy(self, target: Layer) -> float:
         """The energy without its bias terms: -½ Σ_ij t_i W_ij s_j."""

@@ -1,22 +1,28 @@
 """Weights held as a full matrix.
 
 The weights are rounded in their last bits so that every sum of them is exact. Fields can then follow the
-state flip by flip, even from one probe to the next, and still depend on nothing but the present state.
+state flip by flip, starting from those of the nearest stored pattern, and still depend on nothing but the
+present state. For the same reason BLAS gives the same bits for them on every CPU.
 """
+
+# Elements of arrays and lanes have no static type.
+# mypy: disable-error-code="no-any-return"
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..bits import Floats, Indices, blocks, word_count
-from .jit import aligned_zeros, compiled_methods, kernel
-from .lanes import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
+from ..bits import Bits, Floats, blocks, neuron_values, word_count
+from .jit import aligned_zeros, compiled_methods, inline
+from .lanes import LANES, first_lanes, load, lowest_bit, natural, spread, store, store_flags, total
 from .layer import Layer
-from .nearest import Flag
+from .nearest import INDEX_MASK, Batch, Flag
+
+_LEAST_LANDMARKS = 64  # beyond these, they take no more room than the matrix
 
 
-@kernel
+@inline
 def _add_row(fields: Floats, outgoing: Floats, neuron: int, factor: float) -> None:
     for start in range(0, len(fields), LANES):
         store(fields, start, load(fields, start) + load(outgoing, neuron * len(fields) + start) * factor)
@@ -25,18 +31,25 @@ def _add_row(fields: Floats, outgoing: Floats, neuron: int, factor: float) -> No
 @compiled_methods
 class Full(NamedTuple):
     outgoing: Floats  # Wᵀ: a row for each source neuron
+    landmarks: Floats  # for each of the first few patterns x: x, then W x
     held: Floats  # the source state s
     inflows: Floats  # W s
 
-    def expect(self, layer: Layer, ranking: Indices) -> None:
-        pass
+    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
+        nearest = batch.rankings[run, 0] & INDEX_MASK
+        if nearest < len(self.landmarks):
+            landmark, split = self.landmarks[nearest], len(self.held)
+            for start in range(0, split, LANES):
+                store(self.held, start, load(landmark, start))
+            for start in range(0, len(self.inflows), LANES):
+                store(self.inflows, start, load(landmark, split + start))
 
     def read(self, source: Layer) -> None:
         for start in range(0, source.width, LANES):
             values = source.group_values(start // LANES)
             changed = ~(values == load(self.held, start)) & first_lanes(source.width - start)
             while changed:
-                neuron = start + lowest_bit(changed)
+                neuron = natural(start + lowest_bit(changed))
                 self.shift(source, neuron, source.value(neuron) - self.held[neuron])
                 changed &= changed - 1
 
@@ -58,29 +71,41 @@ class Full(NamedTuple):
         return False
 
     def inflow(self, neuron: int, value: float) -> float:
-        return self.inflows[neuron]  # type: ignore[no-any-return]
+        return self.inflows[neuron]
 
-    def decisive_field(self, target: Layer, neuron: int) -> float:
-        return self.inflows[neuron] + target.bias[neuron]  # type: ignore[no-any-return]
+    def is_content(self, target: Layer, neuron: int) -> bool:
+        field = self.inflows[neuron] + target.bias[neuron]
+        return field * (self.held[neuron] - target.middle) > 0
 
     def coupling_energy(self, target: Layer) -> float:
         terms = spread(0.0)
         for group in range(len(self.inflows) // LANES):
             terms = terms - load(self.inflows, group * LANES) * target.group_values(group)
-        return 0.5 * total(terms)  # type: ignore[no-any-return]
+        return 0.5 * total(terms)
 
 
 def summable(matrix: Floats) -> Floats:
     """Round each row to 51 bits of its absolute sum, so that its products with ±1, ±2 and ±½ add exactly."""
     exponents = np.frexp(np.abs(matrix).sum(axis=1, keepdims=True))[1]
     unit = np.ldexp(1.0, np.maximum(exponents - 51, -1072))
-    return np.rint(matrix / unit) * unit  # type: ignore[no-any-return]
+    rounded: Floats = matrix / unit
+    np.rint(rounded, out=rounded)
+    rounded *= unit
+    return rounded
 
 
-def prepare_full(matrix: Floats) -> Callable[[], Full]:
+def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], Full]:
     """Lay the matrix out once; each call of the result adds scratch arrays for one thread."""
-    targets, sources = (64 * word_count(width) for width in matrix.shape)
-    outgoing = aligned_zeros(np.float64, matrix.shape[1], targets)
+    width = matrix.shape[1]
+    targets, sources = (64 * word_count(size) for size in matrix.shape)
+    outgoing = aligned_zeros(np.float64, width, targets)
     for rows in blocks(*matrix.shape):
         outgoing[:, rows] = summable(matrix[rows]).T
-    return lambda: Full(outgoing, aligned_zeros(np.float64, sources), aligned_zeros(np.float64, targets))
+    count = min(len(patterns), max(matrix.size // (sources + targets), _LEAST_LANDMARKS))
+    landmarks = aligned_zeros(np.float64, count, sources + targets)
+    for rows in blocks(count, width):
+        landmarks[rows, :width] = values = neuron_values(patterns[rows], width, binary)
+        landmarks[rows, sources:] = values @ outgoing
+    return lambda: Full(
+        outgoing, landmarks, aligned_zeros(np.float64, sources), aligned_zeros(np.float64, targets)
+    )

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..bits import Bits
 from .jit import compiled_methods
+from .lanes import natural
 from .layer import Layer
 from .words import digest
 
@@ -31,9 +32,9 @@ class History(NamedTuple):
         last = np.uint64(len(self.slots) - 1)
         slot = low & last
         while self.slots[slot] < iteration and self.visits[self.slots[slot], 2] == slot:
-            earlier = self.slots[slot]
+            earlier = natural(self.slots[slot])
             if self.visits[earlier, 0] == low and self.visits[earlier, 1] == high:
-                return iteration - np.int64(earlier)
+                return iteration - earlier
             slot = (slot + np.uint64(1)) & last
         self.slots[slot] = iteration
         self.visits[iteration, 0], self.visits[iteration, 1], self.visits[iteration, 2] = low, high, slot

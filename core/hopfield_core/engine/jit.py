@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, types
+from numba.core import caching
+from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method
 from numpy.typing import NDArray
 
@@ -23,13 +24,33 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}
 _INLINE = _INNER | {"forceinline": True}
 
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
+
+
+class _Entry:
+    """Calls a kernel without Numba's check of the argument types, which takes longer than a recall.
+
+    The kernel is compiled once for each kind of its first argument, a NamedTuple. Arrays from outside the
+    core must therefore pass through `kernel_array`.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.dispatcher: Any = numba.jit(**_OPTIONS)(function)
+        cache = self.dispatcher._cache = caching.FunctionCache(function)
+        cache._cache_file = _CacheFiles(cache.cache_path, function.__name__)
+        self._compiled: dict[tuple[type, ...], Callable[..., Any]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        kind = tuple(map(type, arguments[0]))
+        if kind not in self._compiled:
+            self._compiled[kind] = self.dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return self._compiled[kind](*arguments)
+
 
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It is cached on disk together with all that it calls."""
-    dispatcher: Any = numba.jit(**_OPTIONS)(function)
-    dispatcher._cache = caching.FunctionCache(function)
-    dispatcher._cache._cache_file = _CacheFiles(dispatcher._cache.cache_path, function.__name__)
-    return cast(Function, dispatcher)
+    return cast(Function, _Entry(function))
 
 
 def kernel(function: Function) -> Function:
@@ -65,7 +86,7 @@ def _declare_method(name: str, model: Callable[..., Any]) -> None:
     def choose(self: Any, *_: Any) -> Callable[..., Any] | None:
         return by_class.get(self.instance_class)
 
-    overload_method(types.BaseNamedTuple, name, jit_options=_INLINE, strict=False)(choose)
+    overload_method(BaseNamedTuple, name, jit_options=_INLINE, strict=False)(choose)
 
 
 def kernel_array(array: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
@@ -95,12 +116,6 @@ def _array_sizes(value: object) -> Iterator[tuple[int, int]]:
             yield from _array_sizes(item)
 
 
-@functools.cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
-
-
 class _CacheFiles:
     """Names each compiled kernel after the whole engine's source, its signature and the CPU.
 
@@ -116,10 +131,10 @@ class _CacheFiles:
 
     def save(self, key: object, data: object) -> None:
         for path in Path(self._folder).glob(f"{self._name}-*.nb[ic]"):
-            if _source_digest() not in path.name:
+            if _SOURCE_DIGEST not in path.name:
                 path.unlink(missing_ok=True)
         self._file(key).save(key, data)
 
     def _file(self, key: object) -> Any:
         variant = hashlib.sha256(repr((key, numba.__version__)).encode()).hexdigest()[:16]
-        return caching.IndexDataCacheFile(self._folder, f"{self._name}-{_source_digest()}-{variant}", None)
+        return caching.IndexDataCacheFile(self._folder, f"{self._name}-{_SOURCE_DIGEST}-{variant}", None)

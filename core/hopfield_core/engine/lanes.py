@@ -1,7 +1,7 @@
 """Vectors of 32 numbers for kernels, which LLVM maps onto whatever registers the CPU has.
 
 The count is the same on every machine and `total` adds in a fixed order, so results never depend on the
-hardware. Lanes take + - * ^ and &, with each other or with a number. Comparing them with < > or == gives
+hardware. Lanes take + - * >> ^ and &, with each other or with a number. Comparing them with < > or == gives
 *flags*, an integer with one bit per lane, so 32 neurons of a packed state can steer `where` directly.
 """
 
@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .jit import inline
@@ -142,6 +143,23 @@ def where(call: _Call) -> Any:
     return call.builder.select(mask, call.vector(1, call.result), call.vector(2, call.result))
 
 
+@_instruction(lambda table, indices: table)
+def look_up(call: _Call) -> Any:
+    """look_up(table, indices): table[index % 16] in each 16-bit lane. The table repeats after 16 lanes."""
+    builder, (table, indices) = call.builder, call.values
+    if "+avx512bw" in call.context.codegen().magic_tuple()[2]:
+        signature = ir.FunctionType(table.type, [table.type, table.type])
+        permute = cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.avx512.permvar.hi.512")
+        return builder.call(permute, [table, indices])
+    # Spelt out lane by lane, which LLVM turns into the byte shuffles that the CPU has.
+    entries, found = call.pick(table, range(16)), table
+    indices = builder.and_(indices, ir.Constant(indices.type, [15] * LANES))
+    for lane in map(_INT32, range(LANES)):
+        entry = builder.extract_element(entries, builder.extract_element(indices, lane))
+        found = builder.insert_element(found, entry, lane)
+    return found
+
+
 @_instruction(lambda lanes, dtype: _LanesType(dtype.instance_type))
 def convert(call: _Call) -> Any:
     """convert(lanes, dtype): integers to floats, or floats to integers by dropping the fraction."""
@@ -195,6 +213,12 @@ def local_integers(call: _Call) -> Any:
 
 
 @inline
+def natural(index: Any) -> int:
+    """An index below 2³¹, in a form that shows it is not negative, so that no code is spent on that case."""
+    return index & 0x7FFFFFFF  # type: ignore[no-any-return]
+
+
+@inline
 def first_lanes(count: int) -> int:
     """Flags for the first `count` lanes, or for all of them."""
     return (1 << min(count, LANES)) - 1
@@ -233,6 +257,7 @@ def _define_comparison(symbol: Any, relation: str) -> None:
 _define_arithmetic(operator.add, "add", "fadd")
 _define_arithmetic(operator.sub, "sub", "fsub")
 _define_arithmetic(operator.mul, "mul", "fmul")
+_define_arithmetic(operator.rshift, "lshr")
 _define_arithmetic(operator.xor, "xor")
 _define_arithmetic(operator.and_, "and_")
 _define_comparison(operator.lt, "<")

@@ -35,6 +35,14 @@ class Neighbours(NamedTuple):
     above_noise: Floats
 
 
+class Batch(NamedTuple):
+    """Probes, and what is known about them."""
+
+    probes: Bits
+    unknown: Bits  # one row for all probes, or one for each
+    rankings: Indices
+
+
 @inline
 def mask_of(probe: int, masks: Bits) -> int:
     """The row of a probe's own mask, or of the only one."""

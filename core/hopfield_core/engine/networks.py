@@ -4,13 +4,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..bits import Bits, Floats, Indices
+from ..bits import Bits, Floats
 from .elementary import log, tanh
 from .forms import Form, LinearForm
-from .jit import compiled_methods, entry, inline, kernel
-from .lanes import is_raised, lowest_bit
+from .jit import compiled_methods, inline, kernel
+from .lanes import is_raised, lowest_bit, natural
 from .layer import Layer
-from .nearest import Flag
+from .nearest import Batch, Flag
 from .orders import STRONGEST, SYNC, Orders
 from .words import bit, copy_row, set_bit
 
@@ -37,7 +37,7 @@ class Network(Protocol):
     def hidden(self) -> Bits:
         """The rest of the state, if there is more, as raw words."""
 
-    def begin(self, ranking: Indices) -> None:
+    def begin(self, batch: Batch, run: int) -> None:
         """Get ready to run from the probe that the layer now holds."""
 
     def advance(self, plan: Plan, iteration: int) -> float:
@@ -55,8 +55,8 @@ class Discrete(NamedTuple):
     weights: Form
     orders: Orders
 
-    def begin(self, ranking: Indices) -> None:
-        self.weights.expect(self.layer, ranking)
+    def begin(self, batch: Batch, run: int) -> None:
+        self.weights.expect(self.layer, batch, run)
 
     def advance(self, plan: Plan, iteration: int) -> float:
         self.weights.read(self.layer)
@@ -76,7 +76,7 @@ def _nominate_wishes(layer: Layer, weights: Form, orders: Orders, stop: Flag) ->
     for word in range(len(layer.on)):
         wanting = layer.wishes(word)
         while wanting and not is_raised(stop):
-            neuron = 64 * word + lowest_bit(wanting)
+            neuron = natural(64 * word + lowest_bit(wanting))
             field = weights.inflow(neuron, layer.value(neuron)) + layer.bias[neuron]
             orders.nominate(count, neuron, field, layer.grid)
             count += 1
@@ -89,16 +89,18 @@ def _sweep(layer: Layer, weights: Form, orders: Orders, plan: Plan, iteration: i
     """Update the neurons one at a time, and count those that change."""
     count = _nominate_wishes(layer, weights, orders, plan.stop) if plan.update == STRONGEST else layer.width
     order = orders.table[orders.arrange(plan.update, plan.seed, iteration, count)]
-    changed = 0
+    changed, decided = 0, layer.first_undecided() < 0
     for place in range(count):
-        neuron = np.int64(np.uint32(order[place]))
+        neuron = natural(order[place])
+        if (decided and weights.is_content(layer, neuron)) or (plan.clamp and not bit(layer.free, neuron)):
+            continue
         if is_raised(plan.stop):
             break
-        if not plan.clamp or bit(layer.free, neuron):
-            field = weights.decisive_field(layer, neuron)
-            if layer.opposes(neuron, field):
-                weights.shift(layer, neuron, layer.turn(neuron, field > 0))
-                changed += 1
+        value = layer.value(neuron)
+        field = weights.inflow(neuron, value) + layer.bias[neuron]
+        if layer.opposes(neuron, field):
+            weights.shift(layer, neuron, layer.turn(neuron, field > 0) - value)
+            changed += 1
     return changed
 
 
@@ -112,8 +114,9 @@ class Pairs(NamedTuple):
     outward: Form
     inward: Form
 
-    def begin(self, ranking: Indices) -> None:
+    def begin(self, batch: Batch, run: int) -> None:
         copy_row(self.other.everyone, self.other.free)
+        self.outward.expect(self.layer, batch, run)
 
     def advance(self, plan: Plan, iteration: int) -> float:
         _feed(self.outward, self.layer, self.other, plan.stop)
@@ -139,20 +142,10 @@ def _one_way_energy(weights: Form, source: Layer, target: Layer) -> float:
     return weights.coupling_energy(target) + target.bias_energy()
 
 
-@entry
-def field_signs(weights: Form, source: Layer, target: Layer, states: Bits, signs: Bits, stop: Flag) -> None:
-    """For each pair of source and target states, the target neurons with a positive and a negative field."""
-    sources, words = len(source.on), len(target.on)
-    copy_row(target.everyone, target.free)
-    for row in range(len(states)):
-        if is_raised(stop):
-            return
-        copy_row(states[row, :sources], source.on)
-        copy_row(states[row, sources:], target.on)
-        _feed(weights, source, target, stop)
-        for word in range(words):
-            signs[0, row, word] = target.rising[word] & target.everyone[word]
-            signs[1, row, word] = target.falling[word] & target.everyone[word]
+@inline
+def _response(layer: Layer, gain: float, field: float) -> float:
+    """tanh(g h); on binary neurons ½ + ½ tanh(g h / 2), which is the logistic function."""
+    return layer.middle + layer.swing * tanh(layer.swing * gain * field)
 
 
 @inline
@@ -167,32 +160,43 @@ class Graded(NamedTuple):
     layer: Layer
     hidden: Bits  # the same memory as `activations`
     activations: Floats
+    targets: Floats  # where a synchronous iteration takes them
     weights: LinearForm
     orders: Orders
 
-    def begin(self, ranking: Indices) -> None:
+    def begin(self, batch: Batch, run: int) -> None:
         for neuron in range(self.layer.width):
             self.activations[neuron] = self.layer.value(neuron)
         self.layer.drop_undecided()
 
     def graded_field(self, neuron: int) -> float:
-        return self.weights.inflow(neuron, self.activations[neuron]) + self.layer.bias[neuron]  # type: ignore[no-any-return]
+        bias: float = self.layer.bias[neuron]
+        return self.weights.inflow(neuron, self.activations[neuron]) + bias
 
     def advance(self, plan: Plan, iteration: int) -> float:
-        layer = self.layer
+        layer, at_once = self.layer, plan.update == SYNC
         self.weights.read_values(self.activations)
-        if plan.update == STRONGEST:
+        if at_once or plan.update == STRONGEST:
             for neuron in range(layer.width):
-                self.orders.nominate(neuron, neuron, self.graded_field(neuron), layer.grid)
+                self.targets[neuron] = field = self.graded_field(neuron)
+                if not at_once:
+                    self.orders.nominate(neuron, neuron, field, layer.grid)
+        if at_once:
+            for neuron in range(layer.width):  # a loop of its own, which LLVM can vectorise
+                self.targets[neuron] = _response(layer, plan.gain, self.targets[neuron])
         largest = 0.0
-        for neuron in self.orders.table[self.orders.arrange(plan.update, plan.seed, iteration, layer.width)]:
+        for entry in self.orders.table[self.orders.arrange(plan.update, plan.seed, iteration, layer.width)]:
+            neuron = natural(entry)
             if bit(layer.free, neuron) and not is_raised(plan.stop):
-                # On binary neurons this is ½ + ½ tanh(g h / 2), the logistic function.
-                value = layer.middle + layer.swing * tanh(layer.swing * plan.gain * self.graded_field(neuron))
+                value = (
+                    self.targets[neuron]
+                    if at_once
+                    else _response(layer, plan.gain, self.graded_field(neuron))
+                )
                 move = value - self.activations[neuron]
                 self.activations[neuron] = value
                 set_bit(layer.on, neuron, value > layer.middle)
-                if plan.update != SYNC and move != 0:
+                if not at_once and move != 0:
                     self.weights.shift(layer, neuron, move)
                 largest = max(largest, abs(move))
         return largest

@@ -11,7 +11,7 @@ from .history import History
 from .jit import entry, inline, kernel
 from .lanes import is_raised
 from .layer import Layer
-from .nearest import mask_of
+from .nearest import Batch, mask_of
 from .networks import Network, Plan
 from .words import copy_row
 
@@ -107,23 +107,21 @@ def settle_all(
     resting: Floats,
     history: History,
     plan: Plan,
-    probes: Bits,
-    unknown: Bits,
-    rankings: Indices,
+    batch: Batch,
     ends: Ends,
     tape: Tape,
 ) -> int:
     """Run every probe, and count the runs that oscillate.
 
     `resting` holds the energy of each stored pattern that a run has found to be a fixed point, and NaN for
-    the others. Later runs that reach such a pattern skip the iteration that would confirm it. It may be empty.
+    the others. Later runs that reach such a pattern skip the iteration that confirms it. It may be empty.
     """
     layer = network.layer
     oscillating = 0
-    for run in range(len(probes)):
-        layer.assign(probes[run], unknown[mask_of(run, unknown)], plan.clamp)
+    for run in range(len(batch.probes)):
+        layer.assign(batch.probes[run], batch.unknown[mask_of(run, batch.unknown)], plan.clamp)
         copy_row(ends.hidden[run], network.hidden)
-        network.begin(rankings[run])
+        network.begin(batch, run)
         outcome, iterations, period, stored = _settle(network, plan, catalogue, resting, history, tape, run)
         layer.drop_undecided()
         _record(tape, run, iterations, network, plan)

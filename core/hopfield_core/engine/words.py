@@ -4,20 +4,20 @@ import numpy as np
 
 from ..bits import Bits
 from .jit import inline
-from .lanes import popcount
+from .lanes import natural, popcount
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inline
 def bit(row: Bits, neuron: int) -> int:
-    return (np.int64(row[neuron >> 6]) >> (neuron & 63)) & 1  # type: ignore[return-value]
+    return (np.int64(row[natural(neuron >> 6)]) >> (neuron & 63)) & 1  # type: ignore[return-value]
 
 
 @inline
 def set_bit(row: Bits, neuron: int, on: bool) -> None:
-    place = np.uint64(neuron & 63)
-    row[neuron >> 6] = row[neuron >> 6] & ~(np.uint64(1) << place) | np.uint64(on) << place
+    word, place = natural(neuron >> 6), np.uint64(neuron & 63)
+    row[word] = row[word] & ~(np.uint64(1) << place) | np.uint64(on) << place
 
 
 @inline

@@ -40,7 +40,7 @@ def best_ridge(lesson: Lesson) -> tuple[Taught, int]:
     best: tuple[Taught, int] | None = None
     for strength in RIDGES:
         synapses, thresholds = taught = fit.solve(strength * len(rows))
-        rising, falling = synapses.signs(synapses.stored_states(), thresholds, False, lesson.stop)
+        rising, falling = synapses.signs(thresholds, lesson.stop, binary=False)
         held = rising & rows | falling & ~rows
         weak = int((held != all_on(lesson.source.width)).any(axis=1).sum())
         if best is None or weak < best[1]:
@@ -87,8 +87,8 @@ class _LeastSquares:
 
     def _weighted(self, weights: Floats) -> Floats:
         """V diag(weights) Vᵀ"""
-        root = self._vectors * np.sqrt(weights)
-        return root @ root.T  # type: ignore[no-any-return]
+        root: Floats = self._vectors * np.sqrt(weights)
+        return root @ root.T
 
     def _column_forms(self, core: Floats) -> Floats:
         """yᵀ core y for the column y of each target neuron."""

@@ -10,6 +10,8 @@ from ..patterns import Patterns
 from ..stop import Stop
 from ..synapses import Synapses
 
+SMALL_MATRIX = 128**2
+
 Taught = tuple[Synapses, Floats]
 """Weights, and the thresholds of their target layer, both for bipolar neurons."""
 
@@ -27,9 +29,11 @@ class Lesson:
 
     @property
     def low_rank(self) -> bool:
-        """Whether the patterns are fewer numbers than the matrix, which is then better kept as factors."""
+        """Whether to keep the matrix as factors: when it is not small, and the patterns are fewer numbers."""
         sources, targets = self.source.width, self.target.width
-        return len(self.source) * (sources + targets) <= sources * targets
+        return (
+            sources * targets > SMALL_MATRIX and len(self.source) * (sources + targets) <= sources * targets
+        )
 
     def reserve(self, floats: int) -> None:
         what = f"learning {len(self.source):,} patterns of {self.source.width:,} neurons by {self.rule}"

@@ -11,7 +11,7 @@ from ..errors import Refused
 from ..synapses import Synapses, mirror_upper_triangle
 from .lesson import Lesson, Taught
 
-_BLOCK = 64
+_BLOCK = 128
 _LARGEST_WEIGHT = 1e100
 
 
@@ -28,6 +28,7 @@ def storkey(lesson: Lesson) -> Taught:
                 f"storkey's weights grow without bound on {len(patterns):,} patterns of {width:,} neurons; "
                 "store fewer, or use the rule dense"
             )
+    mirror_upper_triangle(matrix)
     return Synapses.of_matrix(patterns, matrix), np.zeros(width)
 
 
@@ -44,4 +45,4 @@ def _learn_block(matrix: Floats, block: Floats) -> None:
         diagonal += 2 * x * partners[t]
     matrix += np.vstack([block, partners]).T @ np.vstack([partners, block])
     matrix *= scale
-    mirror_upper_triangle(matrix)
+    np.fill_diagonal(matrix, 0.0)
