@@ -1,0 +1,183 @@
+"""The implementations that ours is measured against. Patterns and probes are arrays of -1/+1."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import dimod
+import faiss
+import hopfieldkit
+import hopfieldnetwork
+import numpy as np
+from dwave.samplers import SteepestDescentSampler
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from .timing import best_time
+
+Spins = NDArray[Any]
+Singles = NDArray[np.float32]
+
+_SIGN_BIT = np.uint32(31)
+
+
+def blas_kernel() -> str:
+    """The library and CPU kernel behind NumPy's matrix products. A generic kernel would flatter us."""
+    pools = ThreadpoolController().select(user_api="blas").info()
+    pool = next((pool for pool in pools if "numpy" in pool["filepath"]), pools[0])
+    return f"{pool['internal_api']} {pool.get('architecture', '')}".strip()
+
+
+class NumpyPeer:
+    """Synchronous recall with `hebb` or `generalized_inverse`, as an expert would write it in NumPy.
+
+    It works on float32 batches that fit the cache, and drops the rows that have settled or swing between two
+    states. `tune` picks the fastest of full and low-rank products, batch sizes and ways to use the cores.
+    """
+
+    def __init__(self, rule: str, patterns: Spins, cores: int = 1) -> None:
+        x = patterns.astype(np.float64)
+        left = x.T if rule == "hebb" else np.linalg.pinv(x)
+        matrix = left @ x
+        self._factors = [np.ascontiguousarray(factor, np.float32) for factor in (left, x)]
+        self._matrix = [matrix.astype(np.float32)]
+        # The diagonal stays in the products and moves to the other side of the comparison.
+        self._diagonal = (matrix.diagonal() - (0 if rule == "hebb" else 1e-5)).astype(np.float32)
+        self._cores = cores
+        self._blas = ThreadpoolController()
+        self._choice = (self._factors, 256, 1)
+
+    def tune(self, probes: Spins) -> "NumpyPeer":
+        width = probes.shape[1]
+        forms = [self._factors] + (
+            [self._matrix] if width <= 1024 else []
+        )  # beyond, it is several times slower
+        choices = [
+            (form, max(numbers // width, 1), threads)
+            for form in forms
+            for numbers in (2**15, 2**16, 2**17, 2**18, 2**20, 2**22)
+            for threads in {1, self._cores}
+        ]
+        sample = probes[: 2**22 // width]
+        self._choice = min(
+            choices, key=lambda choice: best_time(partial(self._run, sample, *choice), seconds=0)
+        )
+        return self
+
+    def recall(self, probes: Spins) -> Singles:
+        return self._run(probes, *self._choice)
+
+    def _run(self, probes: Spins, form: list[Singles], rows: int, threads: int) -> Singles:
+        results = np.empty(probes.shape, np.float32)
+
+        def settle(start: int) -> None:
+            self._settle(probes[start : start + rows], form, results[start : start + rows])
+
+        with (
+            self._blas.limit(limits=self._cores // threads, user_api="blas"),
+            ThreadPoolExecutor(threads) as pool,
+        ):
+            list((map if threads == 1 else pool.map)(settle, range(0, len(probes), rows)))
+        return results
+
+    def _settle(
+        self, probes: Spins, form: list[Singles], results: Singles, max_iterations: int = 100
+    ) -> None:
+        results[:] = probes
+        states, active, last_flips = results, np.arange(len(results)), None
+        for _ in range(max_iterations):
+            margins = states @ form[0]
+            if len(form) == 2:
+                margins = margins @ form[1]
+            margins *= states
+            flips = margins < self._diagonal
+            packed = np.packbits(flips, axis=1)
+            moving = _any_set(packed)
+            if moving.any():
+                signs = states.view(np.uint32)
+                signs ^= np.left_shift(flips, _SIGN_BIT, dtype=np.uint32)
+            if last_flips is not None:  # the same flips twice lead back to the same state
+                moving &= _any_set(packed ^ last_flips)
+            if not moving.all():
+                if states is not results:
+                    results[active[~moving]] = states[~moving]
+                states, active, packed = states[moving], active[moving], packed[moving]
+            if not len(states):
+                return
+            last_flips = packed
+        results[active] = states
+
+
+def _any_set(packed: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    words = packed.view(np.uint64) if packed.shape[1] % 8 == 0 else packed
+    return np.asarray(words.any(axis=1))
+
+
+class FaissPeer:
+    """The nearest stored pattern by exhaustive search, which is all that a dense network need find."""
+
+    def __init__(self, patterns: Spins, cores: int = 1) -> None:
+        self._patterns, self._cores = patterns, cores
+        self._index = faiss.IndexBinaryFlat(patterns.shape[1])
+        self._index.add(self.pack(patterns))
+
+    @staticmethod
+    def pack(rows: Spins) -> NDArray[np.uint8]:
+        return np.packbits(rows > 0, axis=1, bitorder="little")
+
+    def search(self, packed: NDArray[np.uint8]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The distance to the nearest pattern of each packed probe, and its index."""
+        faiss.omp_set_num_threads(self._cores)
+        distances, indices = self._index.search(packed, 1)
+        return distances[:, 0], indices[:, 0]
+
+    def recall(self, probes: Spins) -> Spins:
+        return self._patterns[self.search(self.pack(probes))[1]]
+
+
+Timed = Callable[[Spins], tuple[Spins, float]]
+"""Recalls probes one neuron at a time with Hebb's weights; returns the states, and seconds per probe."""
+
+
+def _probe_by_probe(recall: Callable[[Spins], Spins]) -> Timed:
+    def run(probes: Spins) -> tuple[Spins, float]:
+        states = np.empty_like(probes)
+
+        def work() -> None:
+            for row, probe in enumerate(probes):
+                states[row] = recall(probe)
+
+        return states, best_time(work, len(probes), seconds=0)
+
+    return run
+
+
+def hopfieldkit_peer(weights: NDArray[np.float64], order: str) -> Timed:
+    network = hopfieldkit.HopfieldNetwork(len(weights))
+    network.weights = weights
+    return _probe_by_probe(partial(network.recall, order=order))
+
+
+def hopfieldnetwork_peer(weights: NDArray[np.float64]) -> Timed:
+    network = hopfieldnetwork.HopfieldNetwork(len(weights))
+    network.w = weights
+
+    def recall(probe: Spins) -> Spins:
+        network.set_initial_neurons_state(probe.astype(np.float64))  # spares it a conversion per neuron
+        network.update_neurons(0, "async", run_max=True)
+        return np.asarray(network.S)
+
+    return _probe_by_probe(recall)
+
+
+def dwave_peer(weights: NDArray[np.float64]) -> Timed:
+    """Steepest descent on a whole batch. Only the time inside its C++ solver counts."""
+    model = dimod.BinaryQuadraticModel(np.zeros(len(weights)), -np.triu(weights), 0.0, "SPIN")
+
+    def run(probes: Spins) -> tuple[Spins, float]:
+        found = SteepestDescentSampler().sample(model, initial_states=(probes, range(len(weights))))
+        states = found.record.sample[:, np.argsort(found.variables)]
+        return states, found.info["timing"]["sampling_ns"] / 1e9 / len(probes)
+
+    return run
