@@ -50,7 +50,7 @@ def run(arguments: Sequence[str]) -> int:
         return done.exit_code
     except typer.TyperException as error:
         where = getattr(getattr(error, "ctx", None), "command_path", "hopfield")
-        raise Misuse(f"{error.format_message().rstrip('.')}. See `{where} --help`") from None
+        raise Misuse(f"{error.format_message().rstrip('.')} (see `{where} --help`)") from None
     return 0
 
 

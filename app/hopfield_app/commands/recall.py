@@ -48,8 +48,9 @@ from hopfield_app.files.writing import check_out, check_target, holds_pairs, wri
 from hopfield_app.noise import damaged
 from hopfield_app.wording import printable
 
-# From this many probes on, recall is a job, whose status tells its progress.
+# From this many probes, or neurons in all, recall is a job, whose status tells its progress.
 JOB_PROBES = 2000
+JOB_NEURONS = 2**21
 POLL_SECONDS = 0.05
 CANCEL_SECONDS = 3
 
@@ -130,7 +131,7 @@ def recall(
         trace=bool(trace),
     )
     with working("Recalling") as advance:
-        if len(probes) < JOB_PROBES:
+        if len(probes) < JOB_PROBES and probes.states.size < JOB_NEURONS:
             batch = client.recall_batch(name, probes, **options)
         else:
             batch = _as_job(client, name, probes, options, context.params["timeout"] or LONG_TIMEOUT, advance)

@@ -46,7 +46,8 @@ def show_cards(cards: Sequence[Card], *, across: int = 2) -> None:
         for _ in line:
             grid.add_column(width=card_width, no_wrap=True, overflow="ellipsis")
         grid.add_row(*(Text("\n").join(Text(row, INK_ON_PAPER) for row in pictures[i]) for i in line))
-        grid.add_row(*(Text("\n").join(map(plain, cards[i].captions)) for i in line))
+        if cards[0].captions:
+            grid.add_row(*(Text("\n").join(map(plain, cards[i].captions)) for i in line))
         show(grid)
 
 

@@ -3,7 +3,9 @@
 import contextlib
 import itertools
 import math
+import os
 import re
+import shutil
 import tempfile
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,8 +32,10 @@ def check_target(path: Path, suffixes: Collection[str] = (), inputs: Iterable[Pa
         raise InvalidArgument(f"cannot write {path}: end its name in {', '.join(suffixes)}")
     with _writing(path):
         if path.exists():
-            if not path.is_file():
-                raise InvalidArgument(f"cannot write {path}: it is not a file. Choose another name")
+            if not (path.is_file() and os.access(path, os.W_OK)):
+                raise InvalidArgument(
+                    f"cannot write {path}: it is read-only, or no file. Choose another name"
+                )
             if any(map(path.samefile, inputs)):
                 raise Conflict(f"{path} is an input, and would be overwritten: choose another name")
         with _scratch(path.resolve().parent):
@@ -59,6 +63,8 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
     with _writing(path), _scratch(path.resolve().parent) as scratch:
         with (scratch / "file").open("wb") as file:
             yield file
+        if path.exists():
+            shutil.copymode(path, scratch / "file")
         (scratch / "file").replace(path.resolve())
 
 
