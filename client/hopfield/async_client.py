@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Self, Unpack
@@ -21,6 +22,8 @@ from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 
+MOST_UPLOADS = 256
+
 
 class AsyncClient:
     """`Client`, awaited. Make it inside the event loop that will use it.
@@ -38,6 +41,8 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> None:
         self._connection = Connection(grpc.aio, target, token, tls, timeout)
+        self._uploads = Connection(grpc, target, token, tls, timeout)
+        self._threads = ThreadPoolExecutor(MOST_UPLOADS, "hopfield")
         self._pool = Pool(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
 
     async def store(
@@ -151,7 +156,9 @@ class AsyncClient:
         await self._run(calls.delete(name), timeout)
 
     async def close(self) -> None:
-        self._connection.closed = True
+        self._connection.closed = self._uploads.closed = True
+        self._uploads.channel.close()
+        self._threads.shutdown(wait=False)
         await self._connection.channel.close()
 
     async def __aenter__(self) -> Self:
@@ -165,10 +172,21 @@ class AsyncClient:
         attempts = itertools.count()
         while True:
             try:
-                answer, streams = self._connection.start(call, deadline)
-                return call.read([part async for part in answer] if streams else [await answer])
+                return call.read(await self._attempt(call, deadline))
             except grpc.RpcError as failure:
                 await asyncio.sleep(self._connection.pause_or_raise(failure, next(attempts), deadline))
+
+    async def _attempt(self, call: Call[Any], deadline: float) -> list[Any]:
+        if not callable(call.request):
+            answer, streams = self._connection.start(call, deadline)
+            return [part async for part in answer] if streams else [await answer]
+        # If a call ends while grpc.aio is still writing, that replaces its status with INTERNAL.
+        # The blocking API keeps it, so uploads of several messages take that, on a thread.
+        stream, _ = self._uploads.start(call, deadline)
+        try:
+            return await asyncio.wrap_future(self._threads.submit(lambda: list(stream)))
+        finally:
+            stream.cancel()
 
 
 @dataclass(frozen=True)

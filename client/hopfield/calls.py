@@ -3,8 +3,8 @@
 import copy
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from itertools import starmap
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from google.protobuf.message import Message
@@ -28,19 +28,22 @@ LONG_TIMEOUT = 600.0
 UNARY_ROWS = 4096
 
 
-@dataclass(frozen=True)
-class Call(Generic[T]):
+class Call(NamedTuple, Generic[T]):
     method: str
-    requests: Callable[[], Iterator[Message]]
-    """Makes the messages afresh for each attempt."""
+    request: Message | Callable[[], Iterator[Message]]
+    """The only message, or what makes several afresh for each attempt."""
     read: Callable[[list[Any]], T]
-    timeout: float
+    timeout: float = SHORT_TIMEOUT
 
 
-def _unary(
-    method: str, request: Message, read: Callable[[list[Any]], T], timeout: float = SHORT_TIMEOUT
+def _upload(
+    method: str,
+    part: Callable[[int, int], Message],
+    cuts: list[tuple[int, int]],
+    read: Callable[[list[Any]], T],
 ) -> Call[T]:
-    return Call(method, lambda: iter((request,)), read, timeout)
+    """A call with a message for each span of rows."""
+    return Call(method, part(*cuts[0]) if len(cuts) == 1 else lambda: starmap(part, cuts), read, LONG_TIMEOUT)
 
 
 def _request_id() -> str:
@@ -82,19 +85,16 @@ def store(
     longest = max(names, key=len, default="")
     limits.LABEL_BYTES.check(len(longest.encode()))
 
-    def requests() -> Iterator[Message]:
-        for start, stop in spans(
-            inputs.count, inputs.row_size, paired.row_size if paired else 0, len(longest)
-        ):
-            part = pb.StoreRequest(labels=names[start:stop])
-            inputs.write(part.patterns, start, stop)
-            if paired:
-                paired.write(part.outputs, start, stop)
-            if start == 0:
-                part.MergeFrom(header)
-            yield part
+    def part(start: int, stop: int) -> Message:
+        request = copy.copy(header) if start == 0 else pb.StoreRequest()
+        request.labels.extend(names[start:stop])
+        inputs.write(request.patterns, start, stop)
+        if paired:
+            paired.write(request.outputs, start, stop)
+        return request
 
-    return Call("Store", requests, Report.read, LONG_TIMEOUT)
+    cuts = spans(inputs.count, inputs.row_size, paired.row_size if paired else 0, len(longest))
+    return _upload("Store", part, cuts, Report.read)
 
 
 def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
@@ -106,11 +106,11 @@ def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
 
 
 def recall(probe: Probes) -> Call[Result]:
-    return _unary("Recall", probe.request(), lambda got: Part(got[0].columns[0], probe.dtype).result(0))
+    return Call("Recall", probe.request(), lambda got: Part(got[0].columns[0], probe.dtype).result(0))
 
 
 def recall_few(probes: Probes, timeout: float = SHORT_TIMEOUT) -> Call[Batch]:
-    return _unary("Recall", probes.request(), lambda got: _batch(got, probes.dtype), timeout)
+    return Call("Recall", probes.request(), lambda got: _batch(got, probes.dtype), timeout)
 
 
 def _batch(responses: Sequence[pb.RecallResponse], dtype: np.dtype[Any] | None) -> Batch:
@@ -122,11 +122,11 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
     bulky = options.get("trace") or options.get("gain") is not None
     if len(probes.spans) == 1 and probes.count <= UNARY_ROWS and not bulky:
         return recall_few(probes, LONG_TIMEOUT)
-    return Call(
+    return _upload(
         "RecallStream",
-        lambda: (pb.RecallStreamRequest(part=probes.request(*s), total=probes.count) for s in probes.spans),
+        lambda start, stop: pb.RecallStreamRequest(part=probes.request(start, stop), total=probes.count),
+        probes.spans,
         lambda got: _batch([response.part for response in got], probes.dtype),
-        LONG_TIMEOUT,
     )
 
 
@@ -135,24 +135,25 @@ def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[tuple[s
     probes = Probes(name, states, options)
     request_id = _request_id()
 
-    def requests() -> Iterator[Message]:
-        for span in probes.spans:
-            yield pb.SubmitJobRequest(part=probes.request(*span), total=probes.count, request_id=request_id)
+    def part(start: int, stop: int) -> Message:
+        return pb.SubmitJobRequest(
+            part=probes.request(start, stop), total=probes.count, request_id=request_id
+        )
 
-    return Call("SubmitJob", requests, lambda got: (got[0].job.id, probes.dtype), LONG_TIMEOUT)
+    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, probes.dtype))
 
 
 def job_status(job_id: str) -> Call[JobStatus]:
-    return _unary("GetJob", pb.GetJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
+    return Call("GetJob", pb.GetJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
 
 
 def cancel_job(job_id: str) -> Call[JobStatus]:
-    return _unary("CancelJob", pb.CancelJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
+    return Call("CancelJob", pb.CancelJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
 
 
 def job_result(job_id: str, dtype: np.dtype[Any] | None) -> Call[Batch]:
     request = pb.ReadJobRequest(id=text(job_id, "a job's id"))
-    return _unary("ReadJob", request, lambda got: _batch([each.part for each in got], dtype), LONG_TIMEOUT)
+    return Call("ReadJob", request, lambda got: _batch([each.part for each in got], dtype), LONG_TIMEOUT)
 
 
 def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None) -> Call[float]:
@@ -160,7 +161,7 @@ def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: Arra
     pack(state, "state", single=True).write(request.states)
     if output is not None:
         pack(output, "output", single=True).write(request.outputs)
-    return _unary("Energy", request, lambda got: float(got[0].energies[0]))
+    return Call("Energy", request, lambda got: float(got[0].energies[0]))
 
 
 def energy_batch(
@@ -179,12 +180,12 @@ def energy_batch(
         return part
 
     if len(cuts) == 1:
-        return _unary("Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
-    return Call(
+        return Call("Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
+    return _upload(
         "EnergyStream",
-        lambda: (pb.EnergyStreamRequest(part=request(*span), total=stack.count) for span in cuts),
+        lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=stack.count),
+        cuts,
         lambda got: np.concatenate([np.array(response.part.energies) for response in got]),
-        LONG_TIMEOUT,
     )
 
 
@@ -195,7 +196,7 @@ def evaluate(name: str, noise: ArrayLike | None, probes: int | None, seed: int) 
         probes=None if probes is None else whole(probes, "probes", limits.EVALUATION_PROBES),
         seed=whole(seed, "seed"),
     )
-    return _unary("Evaluate", request, Evaluation.read, LONG_TIMEOUT)
+    return Call("Evaluate", request, Evaluation.read, LONG_TIMEOUT)
 
 
 def set_weights(
@@ -214,32 +215,31 @@ def set_weights(
         request_id=_request_id(),
     )
 
-    def requests() -> Iterator[Message]:
-        yield header
-        for start, stop in spans(size, 8 * size):
-            packed = weights[start:stop].astype("<f8", copy=False).tobytes()
-            yield pb.SetWeightsRequest(matrix=pb.Matrix(packed=packed))
+    def part(start: int, stop: int) -> Message:
+        request = copy.copy(header) if start == 0 else pb.SetWeightsRequest()
+        request.matrix.packed = weights[start:stop].astype("<f8", copy=False).tobytes()
+        return request
 
-    return Call("SetWeights", requests, lambda got: Network.read(got[0].network), LONG_TIMEOUT)
+    return _upload("SetWeights", part, spans(size, 8 * size), lambda got: Network.read(got[0].network))
 
 
 def get_weights(name: str) -> Call[Weights]:
-    return _unary("GetWeights", pb.GetWeightsRequest(name=network_name(name)), Weights.read, LONG_TIMEOUT)
+    return Call("GetWeights", pb.GetWeightsRequest(name=network_name(name)), Weights.read, LONG_TIMEOUT)
 
 
 def patterns(name: str) -> Call[Stored]:
-    return _unary("ReadPatterns", pb.ReadPatternsRequest(name=network_name(name)), Stored.read, LONG_TIMEOUT)
+    return Call("ReadPatterns", pb.ReadPatternsRequest(name=network_name(name)), Stored.read, LONG_TIMEOUT)
 
 
 def describe(name: str) -> Call[Network]:
     request = pb.DescribeNetworkRequest(name=network_name(name))
-    return _unary("DescribeNetwork", request, lambda got: Network.read(got[0].network))
+    return Call("DescribeNetwork", request, lambda got: Network.read(got[0].network))
 
 
 def list_page(token: str) -> Call[tuple[list[Network], str]]:
     """Answers with one page of networks, and the token of the next."""
     request = pb.ListNetworksRequest(page_token=token)
-    return _unary(
+    return Call(
         "ListNetworks",
         request,
         lambda got: (list(map(Network.read, got[0].networks)), got[0].next_page_token),
@@ -249,14 +249,14 @@ def list_page(token: str) -> Call[tuple[list[Network], str]]:
 def forget(name: str, labels: Labels | str | int) -> Call[Report]:
     several = [labels] if isinstance(labels, str | int | np.integer) else labels
     request = pb.ForgetRequest(name=network_name(name), labels=label_list(several), request_id=_request_id())
-    return _unary("Forget", request, Report.read, LONG_TIMEOUT)
+    return Call("Forget", request, Report.read, LONG_TIMEOUT)
 
 
 def retrain(name: str, rule: str) -> Call[Report]:
     request = pb.RetrainRequest(name=network_name(name), rule=Rule.number(rule), request_id=_request_id())
-    return _unary("Retrain", request, Report.read, LONG_TIMEOUT)
+    return Call("Retrain", request, Report.read, LONG_TIMEOUT)
 
 
 def delete(name: str) -> Call[None]:
     request = pb.DeleteNetworkRequest(name=network_name(name), request_id=_request_id())
-    return _unary("DeleteNetwork", request, lambda _: None)
+    return Call("DeleteNetwork", request, lambda _: None)

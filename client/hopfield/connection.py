@@ -2,7 +2,6 @@
 
 import random
 import time
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,6 @@ from hopfield.errors import (
     Unavailable,
 )
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 
 DEFAULT_TARGET = "localhost:50051"
 METHODS = pb.DESCRIPTOR.services_by_name["HopfieldService"].methods_by_name
@@ -65,7 +63,7 @@ class Connection:
             self.channel = api.secure_channel(target, _credentials(tls), CHANNEL_OPTIONS)
         else:
             self.channel = api.insecure_channel(target, CHANNEL_OPTIONS)
-        self._stub = HopfieldServiceStub(self.channel)
+        self._senders: dict[tuple[str, bool], tuple[Any, bool]] = {}
 
     def deadline(self, call: Call[Any], timeout: float | None) -> float:
         seconds = next(each for each in (timeout, self._timeout, call.timeout) if each is not None)
@@ -74,17 +72,24 @@ class Connection:
         return time.monotonic() + min(seconds, LONGEST_TIMEOUT)
 
     def start(self, call: Call[Any], deadline: float) -> tuple[Any, bool]:
-        """Makes one attempt. Returns what the stub does, and whether that is a stream."""
+        """Makes one attempt. Returns what gRPC does, and whether that is a stream of responses."""
         if self.closed:
             raise HopfieldError("this client is closed: make a new one")
-        method = METHODS[call.method]
-        requests: Iterator[Any] = call.requests()
-        answer = getattr(self._stub, call.method)(
-            requests if method.client_streaming else next(requests),
-            timeout=deadline - time.monotonic(),
-            metadata=self._metadata,
-        )
-        return answer, method.server_streaming
+        several = callable(call.request)
+        if (call.method, several) not in self._senders:
+            self._senders[call.method, several] = self._sender(call.method, several=several)
+        send, streams = self._senders[call.method, several]
+        request = call.request() if callable(call.request) else call.request
+        return send(request, timeout=deadline - time.monotonic(), metadata=self._metadata), streams
+
+    def _sender(self, name: str, *, several: bool) -> tuple[Any, bool]:
+        """A stream of one message is a unary request on the wire, and much cheaper sent as one."""
+        method = METHODS[name]
+        streams = several or method.server_streaming
+        kind = f"{'stream' if several else 'unary'}_{'stream' if streams else 'unary'}"
+        request, response = getattr(pb, method.input_type.name), getattr(pb, method.output_type.name)
+        path = f"/{method.containing_service.full_name}/{name}"
+        return getattr(self.channel, kind)(path, request.SerializeToString, response.FromString), streams
 
     def pause_or_raise(self, failure: Any, attempt: int, deadline: float) -> float:
         """Seconds to wait before trying again after a `grpc.RpcError`, if that is worthwhile."""

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from hopfield import InvalidArgument
+from hopfield import InvalidArgument, NotFound
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_server import checks
 from hopfield_server.backend import Backend
@@ -89,8 +89,10 @@ class ChangeRpcs:
                 version = networks.change(
                     editor.name, request_id, lambda base: edit(editor, base), editor.stop
                 )
-                if version is None:
+                if version is None and isinstance(request, pb.DeleteNetworkRequest):
                     return {"network": None, "unstable": []}
+                if version is None:
+                    raise NotFound("this request took effect before, and the network has been deleted since")
                 # If another change overtakes the report, the repeat above only fetches the new head.
                 with contextlib.suppress(Gone):
                     return {"network": version.record.network, "unstable": editor.unstable(version)}

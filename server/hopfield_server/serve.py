@@ -1,6 +1,7 @@
 """A server process, from start-up to draining."""
 
 import asyncio
+import gc
 import os
 import signal
 import ssl
@@ -51,6 +52,8 @@ def serve(settings: Settings) -> None:
     # Learning leaves cores to the other calls, and hands them the interpreter promptly.
     threadpool_limits(max(1, (os.cpu_count() or 1) // 2))
     sys.setswitchinterval(0.0005)
+    # Numba leaves many objects, and each full collection would stall the calls to walk them.
+    gc.freeze()
     uvloop.run(_serve(settings, redis))
 
 

@@ -1,5 +1,6 @@
 import socket
 
+import numpy as np
 import pytest
 
 import hopfield
@@ -19,6 +20,16 @@ def test_an_absent_server_is_named_with_the_mend(connect):
             with pytest.raises(hopfield.Unavailable, match=f"{target}.*hopfield up"):
                 call()
         client.close()
+
+
+def test_a_refusal_in_the_middle_of_an_upload_keeps_its_type(connect, service):
+    client, probes = connect(service.target), np.ones((60_000, 1024), bool)
+    for _ in range(20):
+        with pytest.raises(hopfield.NotFound):
+            client.recall_batch("absent", probes)
+        with pytest.raises(hopfield.NotFound):
+            client.submit("absent", probes)
+    client.close()
 
 
 def test_a_closed_client_says_so(connect, service):

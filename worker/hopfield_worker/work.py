@@ -1,6 +1,7 @@
 """A worker process: a thread for each lane, and a main thread that keeps their leases and its heartbeat."""
 
 import contextlib
+import gc
 import os
 import signal
 import socket
@@ -41,6 +42,8 @@ def work(redis_url: str, *, cache_bytes: int, heartbeat_file: Path | None) -> No
     threadpool_limits(1)
     # The quick lane should not wait long for the interpreter while another lane holds it.
     sys.setswitchinterval(0.0005)
+    # Numba leaves many objects, and each full collection would stall the lanes to walk them.
+    gc.freeze()
     Worker(redis, cache_bytes, heartbeat_file).run()
 
 

@@ -110,11 +110,10 @@ def server(
     Example: HOPFIELD_TOKEN=... hopfield server --host 0.0.0.0 --redis-url redis://redis:6379
     """
     with needs("server"):
-        from hopfield_app.logs import log_as_json
+        _prepare(log_level)
         from hopfield_server.serve import serve
         from hopfield_server.settings import Settings
 
-    log_as_json(log_level)
     serve(
         Settings(
             redis_url=redis_url,
@@ -148,11 +147,18 @@ def worker(
     Example: hopfield worker --redis-url redis://redis:6379
     """
     with needs("server"):
-        from hopfield_app.logs import log_as_json
+        _prepare(log_level)
         from hopfield_worker.work import work
 
-    log_as_json(log_level)
     work(redis_url, cache_bytes=cache_mib * MIB, heartbeat_file=heartbeat_file)
+
+
+def _prepare(log_level: LogLevel) -> None:
+    from hopfield_app.logs import log_as_json
+
+    log_as_json(log_level)
+    # Until it is ready to drain, a process just leaves. A container's first one would ignore SIGTERM.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
 
 def register(app: typer.Typer) -> None:
