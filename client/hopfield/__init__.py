@@ -14,7 +14,7 @@ from hopfield.errors import (
     Unauthenticated,
     Unavailable,
 )
-from hopfield.reports import Couple, Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Neighbour, Result, Trace
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "JobStatus",
     "LimitExceeded",
     "Match",
+    "Names",
     "Neighbour",
     "Network",
     "Neurons",

@@ -19,7 +19,7 @@ from hopfield.enums import Neurons, Rule
 from hopfield.packing import Array
 from hopfield.pooling import Pool
 from hopfield.probes import Probes
-from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 
 MOST_UPLOADS = 256
@@ -55,10 +55,12 @@ class AsyncClient:
         rule: Rule | str | None = None,
         neurons: Neurons | str | None = None,
         thresholds: ArrayLike | None = None,
+        names: Names | None = None,
+        exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
         call = await asyncio.to_thread(
-            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds
+            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds, names, exist_ok
         )
         return await self._run(call, timeout)
 
@@ -126,9 +128,10 @@ class AsyncClient:
         *,
         thresholds: ArrayLike | None = None,
         neurons: Neurons | str | None = None,
+        exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Network:
-        return await self._run(calls.set_weights(name, matrix, thresholds, neurons), timeout)
+        return await self._run(calls.set_weights(name, matrix, thresholds, neurons, exist_ok), timeout)
 
     async def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
         return await self._run(calls.get_weights(name), timeout)
@@ -144,6 +147,9 @@ class AsyncClient:
 
     async def describe(self, name: str, *, timeout: float | None = None) -> Network:
         return await self._run(calls.describe(name), timeout)
+
+    async def names(self, name: str, *, timeout: float | None = None) -> Names:
+        return await self._run(calls.names(name), timeout)
 
     async def list_networks(self, *, timeout: float | None = None) -> list[Network]:
         networks, token = await self._run(calls.list_page(""), timeout)

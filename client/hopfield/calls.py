@@ -16,7 +16,7 @@ from hopfield.enums import Neurons, Rule
 from hopfield.errors import InvalidArgument
 from hopfield.packing import Array, Packed, numbers, pack, spans
 from hopfield.probes import Probes
-from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Part, Result
 from hopfield.v1 import hopfield_pb2 as pb
 
@@ -66,12 +66,14 @@ def store(
     rule: str | None,
     neurons: str | None,
     thresholds: Any,
+    names: Names | None,
+    exist_ok: bool,
 ) -> Call[Report]:
     inputs = pack(patterns, "patterns")
     paired = _outputs(outputs, inputs, "patterns")
-    names = [] if labels is None else label_list(labels)
+    texts = [] if labels is None else label_list(labels)
     if labels is not None:
-        one_each(len(names), "labels", inputs.count, "patterns")
+        one_each(len(texts), "labels", inputs.count, "patterns")
     first, second = _layers(thresholds) if paired is not None else (thresholds, None)
     header = pb.StoreRequest(
         name=network_name(name),
@@ -80,14 +82,16 @@ def store(
         thresholds=vector(first, "thresholds"),
         output_thresholds=vector(second, "thresholds"),
         total=inputs.count,
+        names=None if names is None else _names(names),
+        must_be_new=not exist_ok,
         request_id=_request_id(),
     )
-    longest = max(names, key=len, default="")
+    longest = max(texts, key=len, default="")
     limits.LABEL_BYTES.check(len(longest.encode()))
 
     def part(start: int, stop: int) -> Message:
         request = copy.copy(header) if start == 0 else pb.StoreRequest()
-        request.labels.extend(names[start:stop])
+        request.labels.extend(texts[start:stop])
         inputs.write(request.patterns, start, stop)
         if paired:
             paired.write(request.outputs, start, stop)
@@ -95,6 +99,12 @@ def store(
 
     cuts = spans(inputs.count, inputs.row_size, paired.row_size if paired else 0, len(longest))
     return _upload("Store", part, cuts, Report.read)
+
+
+def _names(names: Names) -> pb.Names:
+    if not isinstance(names, Names):
+        raise InvalidArgument("names must be a hopfield.Names: give names=Names(for_neurons, for_outputs)")
+    return pb.Names(neurons=label_list(names.neurons), outputs=label_list(names.outputs))
 
 
 def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
@@ -200,7 +210,7 @@ def evaluate(name: str, noise: ArrayLike | None, probes: int | None, seed: int) 
 
 
 def set_weights(
-    name: str, matrix: ArrayLike, thresholds: ArrayLike | None, neurons: str | None
+    name: str, matrix: ArrayLike, thresholds: ArrayLike | None, neurons: str | None, exist_ok: bool
 ) -> Call[Network]:
     weights = numbers(matrix, "the weight matrix")
     if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.size:
@@ -212,6 +222,7 @@ def set_weights(
         matrix=pb.Matrix(rows=size, columns=size),
         thresholds=vector(thresholds, "thresholds"),
         neurons=Neurons.number(neurons),
+        must_be_new=not exist_ok,
         request_id=_request_id(),
     )
 
@@ -234,6 +245,11 @@ def patterns(name: str) -> Call[Stored]:
 def describe(name: str) -> Call[Network]:
     request = pb.DescribeNetworkRequest(name=network_name(name))
     return Call("DescribeNetwork", request, lambda got: Network.read(got[0].network))
+
+
+def names(name: str) -> Call[Names]:
+    request = pb.DescribeNetworkRequest(name=network_name(name), with_names=True)
+    return Call("DescribeNetwork", request, lambda got: Names.read(got[0].names))
 
 
 def list_page(token: str) -> Call[tuple[list[Network], str]]:

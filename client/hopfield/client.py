@@ -17,7 +17,7 @@ from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.enums import Neurons, Rule
 from hopfield.packing import Array
 from hopfield.probes import Probes
-from hopfield.reports import Evaluation, JobStatus, Network, Report, Stored, Weights
+from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 
 
@@ -49,14 +49,19 @@ class Client:
         rule: Rule | str | None = None,
         neurons: Neurons | str | None = None,
         thresholds: ArrayLike | None = None,
+        names: Names | None = None,
+        exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
         """Creates the network or adds to it, atomically, and reports the patterns that do not hold.
 
         The first axis counts the patterns. `outputs` makes pairs, whose `thresholds` are
         `(for_inputs, for_outputs)`. Options that are left out mean the network's own.
+        `exist_ok=False` refuses to add to a network that exists.
         """
-        return self._run(calls.store(name, patterns, labels, outputs, rule, neurons, thresholds), timeout)
+        return self._run(
+            calls.store(name, patterns, labels, outputs, rule, neurons, thresholds, names, exist_ok), timeout
+        )
 
     def recall(
         self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
@@ -124,10 +129,11 @@ class Client:
         *,
         thresholds: ArrayLike | None = None,
         neurons: Neurons | str | None = None,
+        exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Network:
         """Makes a network from any finite square matrix, whose row i holds the weights into neuron i."""
-        return self._run(calls.set_weights(name, matrix, thresholds, neurons), timeout)
+        return self._run(calls.set_weights(name, matrix, thresholds, neurons, exist_ok), timeout)
 
     def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
         """The weights and thresholds in force."""
@@ -148,6 +154,10 @@ class Client:
     def describe(self, name: str, *, timeout: float | None = None) -> Network:
         """The network's rule, shape and size."""
         return self._run(calls.describe(name), timeout)
+
+    def names(self, name: str, *, timeout: float | None = None) -> Names:
+        """The names that the neurons were given when the network was made."""
+        return self._run(calls.names(name), timeout)
 
     def list_networks(self, *, timeout: float | None = None) -> list[Network]:
         """All networks, by name."""

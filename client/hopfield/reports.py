@@ -48,6 +48,18 @@ class Network(Brief):
 
 
 @dataclass(frozen=True, repr=False)
+class Names(Brief):
+    """What the neurons stand for, such as a table's columns. Either list may be empty."""
+
+    neurons: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+
+    @classmethod
+    def read(cls, names: pb.Names) -> Self:
+        return cls(list(names.neurons), list(names.outputs))
+
+
+@dataclass(frozen=True, repr=False)
 class Report(Brief):
     """A network after a change."""
 
@@ -69,6 +81,7 @@ class Stored(Brief):
     outputs: Array | None
     thresholds: Thresholds | None
     """The thresholds that were given to `store`."""
+    names: Names
     network: Network
 
     @classmethod
@@ -79,6 +92,7 @@ class Stored(Brief):
             labels=[label for part in parts for label in part.labels],
             outputs=unpack_all([part.outputs for part in parts]) if first.HasField("outputs") else None,
             thresholds=_thresholds(first) if first.thresholds else None,
+            names=Names.read(first.names),
             network=Network.read(first.network),
         )
 

@@ -31,6 +31,7 @@ class Editor:
         self._unstable: dict[str, list[str]] = {}
 
     def store(self, base: Version | None, upload: PatternUpload) -> Draft | Version:
+        self._check_new(base, upload.header)
         draft = Draft.after(base)
         if base is None:
             thresholds = upload.thresholds
@@ -39,6 +40,11 @@ class Editor:
         else:
             thresholds = self._thresholds(self._with_patterns(base))
             _check_addition(base, thresholds, upload)
+            if upload.header.names.ByteSize() and upload.header.names != self._networks.read_names(base):
+                raise InvalidArgument(
+                    "the network's neurons have other names, or another order: arrange the patterns as "
+                    "its names are, and leave the names out"
+                )
             table = self._shelf.table(base)
 
         rows = new_rows(table, upload.rows())
@@ -78,6 +84,7 @@ class Editor:
         return self._learn(draft, self._shelf.table(base), thresholds)
 
     def set_weights(self, base: Version | None, upload: WeightUpload) -> Draft:
+        self._check_new(base, upload.header)
         if base and base.network.rule != Rule.GIVEN:
             raise Conflict(
                 f"network {quoted(self.name)} holds patterns, which given weights would wipe out: "
@@ -117,6 +124,14 @@ class Editor:
         )
         if upload.thresholds is not None:
             draft.record.thresholds.CopyFrom(draft.array(upload.thresholds))
+        if names := upload.header.names.SerializeToString():
+            draft.record.names.CopyFrom(draft.array(np.frombuffer(names, np.uint8)))
+
+    def _check_new(self, base: Version | None, request: pb.StoreRequest | pb.SetWeightsRequest) -> None:
+        if base and request.must_be_new:
+            raise Conflict(
+                f"there is already a network {quoted(self.name)}: use another name, or delete it first"
+            )
 
     def _with_patterns(self, base: Version | None) -> Version:
         if base is None:

@@ -26,7 +26,15 @@ class ReadRpcs:
         self, request: pb.DescribeNetworkRequest, _: str
     ) -> pb.DescribeNetworkResponse:
         version = await self._backend.head(request.name)
-        return pb.DescribeNetworkResponse(network=version.record.network)
+        if not (request.with_names and version.record.names.chunks):
+            return pb.DescribeNetworkResponse(network=version.record.network)
+        async with self._backend.held(request.name) as version:
+            return pb.DescribeNetworkResponse(
+                network=version.record.network, names=await self._names(version)
+            )
+
+    async def _names(self, version: Version) -> pb.Names:
+        return await asyncio.to_thread(self._backend.networks.read_names, version)
 
     async def list_networks(self, request: pb.ListNetworksRequest, _: str) -> pb.ListNetworksResponse:
         size = min(request.page_size or PAGE_SIZE, PAGE_SIZE)
@@ -41,7 +49,7 @@ class ReadRpcs:
         backend = self._backend
         async with backend.held(request.name) as version:
             table = await backend.heavy(lambda: backend.shelf.table(version))
-            header = pb.ReadPatternsResponse(network=version.record.network)
+            header = pb.ReadPatternsResponse(network=version.record.network, names=await self._names(version))
             if (given := version.record.thresholds).chunks:
                 _set_thresholds(
                     header, version, await backend.heavy(lambda: backend.networks.read_array(version, given))

@@ -59,6 +59,9 @@ class PatternUpload:
         self._tally = checks.Tally(self._total, "patterns")
         self._add(first)
         self.thresholds = self._thresholds()
+        for names, stack in ((first.names.neurons, self.patterns), (first.names.outputs, self.outputs)):
+            if names:
+                one_each(len(names), "names", stack.width, "neurons")
 
     async def complete(self, requests: AsyncIterator[pb.StoreRequest]) -> None:
         async for request in requests:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hopfield import HopfieldError
 from hopfield.errors import quoted
+from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_core import Stop, Stopped
 from hopfield_storage import keys
 from hopfield_storage.connection import Redis, translated
@@ -71,6 +72,9 @@ class Networks:
             rest[: len(data)] = data
             rest = rest[len(data) :]
         return values
+
+    def read_names(self, version: Version) -> pb.Names:
+        return pb.Names.FromString(b"".join(self.read(version, version.record.names.chunks)))
 
     def _missing(self, version: Version) -> Exception:
         name = version.network.name

@@ -63,7 +63,7 @@ class Version:
     def chunks(self) -> Iterator[records.Chunk]:
         record = self.record
         yield from record.segments
-        for array in (*record.weights.values(), record.thresholds, record.unstable):
+        for array in (*record.weights.values(), record.thresholds, record.unstable, record.names):
             yield from array.chunks
 
 

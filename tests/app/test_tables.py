@@ -121,7 +121,7 @@ def test_columns_are_chosen_and_matched_by_name():
     written("two.csv", "C,B,A\n0,1,1\n")
     assert read("two.csv", columns=["a", "c"]).states.tolist() == [[1, 0]]
     assert read("one.csv", "two.csv").states.tolist() == [[1, 0, 0], [1, 1, 0]]
-    with pytest.raises(InvalidArgument, match="differ from the first table's in 'c', 'd'"):
+    with pytest.raises(InvalidArgument, match="differ from the neurons' names in 'c', 'd'"):
         read("one.csv", written("odd.csv", "a,b,d\n1,0,0\n"))
     with pytest.raises(InvalidArgument, match="no column 'e'"):
         read("one.csv", columns=["e"])

@@ -128,6 +128,26 @@ def test_given_thresholds_stay_through_changes(client, name, rng):
         client.retrain(name, "dense")
 
 
+def test_names_stay_with_the_network(client, name):
+    names = hopfield.Names(["fever", "cough"], ["flu"])
+    client.store(name, [[1, 0]], outputs=[[1]], names=names)
+    client.store(name, [[0, 1]], outputs=[[0]], names=names)
+    client.forget(name, "0")
+    assert client.names(name) == client.patterns(name).names == names
+    with pytest.raises(hopfield.InvalidArgument, match="another order"):
+        client.store(name, [[1, 1]], outputs=[[1]], names=hopfield.Names(["cough", "fever"], ["flu"]))
+    with pytest.raises(hopfield.InvalidArgument, match="1 names for 2 neurons"):
+        client.store(f"{name}-new", [[1, 1]], names=hopfield.Names(["fever"]))
+
+
+def test_a_network_can_be_required_to_be_new(client, name):
+    client.set_weights(name, np.eye(2), exist_ok=False)
+    with pytest.raises(hopfield.Conflict, match="already a network"):
+        client.set_weights(name, np.eye(3), exist_ok=False)
+    with pytest.raises(hopfield.Conflict, match="already a network"):
+        client.store(name, [[1, 0]], exist_ok=False)
+
+
 def test_given_weights_come_back_exactly(client, name, rng):
     matrix, thresholds = rng.normal(size=(800, 800)), rng.normal(size=800)
     network = client.set_weights(name, np.asfortranarray(matrix), thresholds=thresholds)

@@ -24,7 +24,7 @@ from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, working
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.reading import read_numbers
-from hopfield_app.wording import counted, listed, printable
+from hopfield_app.wording import counted, printable
 
 RULES = ", ".join(rule for rule in Rule if rule != Rule.GIVEN)
 
@@ -70,7 +70,8 @@ def store(
             "Replaced the weights." if before else "Stored the weights.", Report(network, []), as_json=as_json
         )
         return
-    patterns = read_files(files or [], before.shape if before else None, size, label, columns, outputs)
+    shape, names = (before.shape, client.names(name)) if before else (None, None)
+    patterns = read_files(files or [], shape, size, label, columns, outputs, names=names)
     with working("Learning"):
         report = client.store(
             name,
@@ -80,14 +81,13 @@ def store(
             rule=rule,
             neurons=neurons,
             thresholds=_by_layer(given, patterns),
+            names=None if before else patterns.header,
         )
     added = report.network.pattern_count - (before.pattern_count if before else 0)
     repeats = (
         f", and skipped {counted(len(patterns) - added, 'repeat')}" if 0 <= added < len(patterns) else ""
     )
     show_report(f"Stored {added if repeats else len(patterns):,}{repeats}.", report, as_json=as_json)
-    if patterns.columns and not before and not as_json:
-        say(f"Give probes their columns in the same order: {listed(patterns.columns)}", "dim")
 
 
 def forget(

@@ -62,7 +62,8 @@ def show(
         weights = client.get_weights(name) if plot_weights else None
     with working("Writing"), needs("cli"):
         if out and stored:
-            write_patterns(out, Patterns(stored.patterns, stored.labels, stored.outputs))
+            titles = list(stored.names.neurons), list(stored.names.outputs)
+            write_patterns(out, Patterns(stored.patterns, stored.labels, stored.outputs, None, *titles))
         if plot or plot_weights:
             from hopfield_app.display import plots
         if plot and stored:

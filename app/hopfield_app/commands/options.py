@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hopfield import Client
+from hopfield import Client, Names
 from hopfield.connection import DEFAULT_TARGET
 from hopfield_app.display.terminal import working
 from hopfield_app.files.patterns import Patterns, Shape
@@ -67,9 +67,10 @@ def read_files(
     columns: str | None,
     outputs: str | None = None,
     *,
+    names: Names | None = None,
     gaps: bool = False,
 ) -> Patterns:
-    """Reads as the file options say. `shape` is the network's, if it exists yet."""
+    """Reads as the file options say. `shape` and `names` are the network's, if it exists yet."""
     with working("Reading") as advance:
 
         def track(paths: list[Path]) -> Iterator[Path]:
@@ -85,6 +86,7 @@ def read_files(
             label=label,
             columns=columns.split(",") if columns else (),
             outputs=outputs.split(",") if outputs else (),
+            names=names,
             track=track,
         )
 

@@ -17,6 +17,7 @@ from hopfield import (
     HopfieldError,
     InvalidArgument,
     JobState,
+    Names,
     RecallOptions,
     Rule,
     Update,
@@ -106,10 +107,13 @@ def recall(
         raise typer.BadParameter("--out and --trace name one file")
     network = client.describe(name)
     shape = (reverse and network.output_shape) or network.shape
+    names = client.names(name)
+    if reverse:
+        names = Names(names.outputs, names.neurons)
     inputs = files_in([*files, *filter(None, [known, external_input])], quietly=True)
-    probes = read_files(files, shape, size, label, columns, gaps=True)
+    probes = read_files(files, shape, size, label, columns, names=names, gaps=True)
     if known:
-        probes = _masked(probes, read_files([known], shape, size, None, None))
+        probes = _masked(probes, read_files([known], shape, size, None, None, names=names))
     if noise:
         probes = replace(probes, states=damaged(probes.states, noise, seed))
     if out:
@@ -162,7 +166,9 @@ def energy(
 
     hopfield energy shapes shapes/ smudged.png
     """
-    states = read_files(files, client.describe(name).shape, size, label, columns, outputs)
+    states = read_files(
+        files, client.describe(name).shape, size, label, columns, outputs, names=client.names(name)
+    )
     external = read_numbers(external_input) if external_input else None
     with working("Measuring"):
         energies = client.energy_batch(name, states, outputs=states.outputs, external_input=external)
@@ -186,6 +192,8 @@ def _as_job(
     client: Client, name: str, probes: Patterns, options: RecallOptions, timeout: float, advance: Advance
 ) -> Batch:
     deadline = time.monotonic() + timeout
+    # A job would wait for a worker, where a recall says at once that there is none.
+    client.recall(name, probes.states[0], max_iterations=1, reverse=options["reverse"])
     job = client.submit(name, probes, **options)
     try:
         while (status := job.status()).state in (JobState.QUEUED, JobState.RUNNING):

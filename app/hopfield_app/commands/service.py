@@ -7,11 +7,12 @@ import sys
 import threading
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hopfield.limits import MIB
+from hopfield_app.commands.options import setting
 from hopfield_app.extras import needs
 
 MOST_DEFAULT_WORKERS = 8
@@ -23,19 +24,13 @@ class LogLevel(StrEnum):
     ERROR = auto()
 
 
-def _setting(name: str, meaning: str, **checks: Any) -> Any:
-    return typer.Option(
-        f"--{name}", envvar=f"HOPFIELD_{name.upper().replace('-', '_')}", help=meaning, **checks
-    )
-
-
-Host = Annotated[str, _setting("host", "Address to listen on. Beyond loopback it needs a token.")]
-Port = Annotated[int, _setting("port", "Port to listen on.", min=1, max=65535)]
+Host = Annotated[str, setting("host", "Address to listen on. Beyond loopback it needs a token.")]
+Port = Annotated[int, setting("port", "Port to listen on.", min=1, max=65535)]
 RedisUrl = Annotated[
-    str, _setting("redis-url", "redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.")
+    str, setting("redis-url", "redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.")
 ]
-CacheMib = Annotated[int, _setting("cache-mib", "Memory for loaded networks.", min=1)]
-Level = Annotated[LogLevel, _setting("log-level", "Least severe level to log.")]
+CacheMib = Annotated[int, setting("cache-mib", "Memory for loaded networks.", min=1)]
+Level = Annotated[LogLevel, setting("log-level", "Least severe level to log.")]
 
 
 def up(
@@ -43,10 +38,10 @@ def up(
     port: Port = 50051,
     host: Host = "127.0.0.1",
     data_dir: Annotated[
-        Path | None, _setting("data-dir", "Where networks are kept.", show_default="the user's data folder")
+        Path | None, setting("data-dir", "Where networks are kept.", show_default="the user's data folder")
     ] = None,
     workers: Annotated[
-        int | None, _setting("workers", "How many workers.", min=1, show_default="one a core")
+        int | None, setting("workers", "How many workers.", min=1, show_default="one a core")
     ] = None,
 ) -> None:
     """Run Redis, a server and workers until Ctrl-C. Other options go to `hopfield server`.
@@ -85,22 +80,22 @@ def server(
     host: Host = "127.0.0.1",
     port: Port = 50051,
     redis_url: RedisUrl = "redis://localhost:6379",
-    token: Annotated[str | None, _setting("token", "Bearer token that may read and write.")] = None,
+    token: Annotated[str | None, setting("token", "Bearer token that may read and write.")] = None,
     read_token: Annotated[
-        str | None, _setting("read-token", "Bearer token that may change no network.")
+        str | None, setting("read-token", "Bearer token that may change no network.")
     ] = None,
     allow_anonymous: Annotated[
-        bool, _setting("allow-anonymous", "Listen beyond loopback with no token.")
+        bool, setting("allow-anonymous", "Listen beyond loopback with no token.")
     ] = False,
-    tls_cert: Annotated[Path | None, _setting("tls-cert", "PEM certificate chain to serve TLS with.")] = None,
-    tls_key: Annotated[Path | None, _setting("tls-key", "The certificate's PEM key.")] = None,
+    tls_cert: Annotated[Path | None, setting("tls-cert", "PEM certificate chain to serve TLS with.")] = None,
+    tls_key: Annotated[Path | None, setting("tls-key", "The certificate's PEM key.")] = None,
     metrics_port: Annotated[
-        int | None, _setting("metrics-port", "Port for Prometheus.", min=1, max=65535)
+        int | None, setting("metrics-port", "Port for Prometheus.", min=1, max=65535)
     ] = None,
-    max_weight_mib: Annotated[int, _setting("max-weight-mib", "Largest weights of a network.", min=1)] = 2048,
-    max_queue: Annotated[int, _setting("max-queue", "Most tasks in a lane of the queue.", min=1)] = 100_000,
+    max_weight_mib: Annotated[int, setting("max-weight-mib", "Largest weights of a network.", min=1)] = 2048,
+    max_queue: Annotated[int, setting("max-queue", "Most tasks in a lane of the queue.", min=1)] = 100_000,
     result_seconds: Annotated[
-        int, _setting("result-seconds", "How long a job's results are kept.", min=1)
+        int, setting("result-seconds", "How long a job's results are kept.", min=1)
     ] = 3600,
     cache_mib: CacheMib = 1024,
     log_level: Level = LogLevel.INFO,
@@ -138,7 +133,7 @@ def worker(
     cache_mib: CacheMib = 1024,
     heartbeat_file: Annotated[
         Path | None,
-        _setting("heartbeat-file", "File to touch twice a second while ready, for health checks."),
+        setting("heartbeat-file", "File to touch twice a second while ready, for health checks."),
     ] = None,
     log_level: Level = LogLevel.INFO,
 ) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from hopfield import Client, Conflict, InvalidArgument, Network, NotFound, Report, Rule
+from hopfield import Client, Conflict, InvalidArgument, Names, Network, Report, Rule
 from hopfield.packing import Array, check_shape, row_bytes
 from hopfield_app.files import arrays
 from hopfield_app.files.formats import reading
@@ -34,6 +34,7 @@ class Contents:
     patterns: Array | None = None
     labels: list[str] | None = None
     outputs: Array | None = None
+    names: Names | None = None
 
 
 def export_network(client: Client, name: str, path: Path) -> Network:
@@ -52,6 +53,7 @@ def export_network(client: Client, name: str, path: Path) -> Network:
     else:
         stored = client.patterns(name)
         network, thresholds, manifest["labels"] = stored.network, stored.thresholds, stored.labels
+        manifest["names"] = vars(stored.names)
         for side, states in (("patterns", stored.patterns), ("outputs", stored.outputs)):
             if states is not None:
                 members[side], manifest[side] = _packed(states)
@@ -70,33 +72,25 @@ def import_network(client: Client, name: str, path: Path) -> Report:
     """Makes a new network from an export. It recalls bit for bit as the original does."""
     with reading(path):
         contents = _contents(path)
-    try:
-        client.describe(name)
-    except NotFound:
-        return _create(client, name, contents)
-    raise Conflict(f"there is already a network {name!r}: import under another name, or delete it first")
-
-
-def _create(client: Client, name: str, contents: Contents) -> Report:
-    shared = {"thresholds": contents.thresholds, "neurons": contents.neurons}
-    patterns, outputs, labels = contents.patterns, contents.outputs, contents.labels
+    shared: dict[str, Any] = {
+        "thresholds": contents.thresholds,
+        "neurons": contents.neurons,
+        "exist_ok": False,
+    }
+    patterns, outputs = contents.patterns, contents.outputs
     if patterns is None:
-        report = Report(client.set_weights(name, np.asarray(contents.weights), **shared), [])
-    elif len(patterns):
-        report = client.store(name, patterns, labels=labels, outputs=outputs, rule=contents.rule, **shared)
-    else:
-        # Only forgetting leaves a network with no patterns.
-        blank = [
-            None if side is None else np.ones((1, *side.shape[1:]), side.dtype)
-            for side in (patterns, outputs)
-        ]
-        client.store(
-            name, np.asarray(blank[0]), labels=["blank"], outputs=blank[1], rule=contents.rule, **shared
-        )
-        return client.forget(name, "blank")
-    if report.network.version != 1:
-        raise Conflict(f"someone else made {name!r} during the import, which has now changed it: check it")
-    return report
+        return Report(client.set_weights(name, np.asarray(contents.weights), **shared), [])
+    shared |= {"rule": contents.rule, "names": contents.names}
+    if len(patterns):
+        return client.store(name, patterns, labels=contents.labels, outputs=outputs, **shared)
+    # Only forgetting leaves a network with no patterns.
+    paired = None if outputs is None else _blank(outputs)
+    client.store(name, _blank(patterns), labels=["blank"], outputs=paired, **shared)
+    return client.forget(name, "blank")
+
+
+def _blank(states: Array) -> Array:
+    return np.ones((1, *states.shape[1:]), states.dtype)
 
 
 def _is_export(path: Path) -> bool:
@@ -133,6 +127,7 @@ def _contents(path: Path) -> Contents:
             patterns=_unpacked(members["patterns"], **manifest["patterns"]),
             labels=manifest["labels"],
             outputs=_unpacked(members["outputs"], **manifest["outputs"]) if "outputs" in manifest else None,
+            names=Names(**manifest.get("names", {})),
         )
     except (KeyError, TypeError) as error:
         raise InvalidArgument(f"its manifest is damaged ({error!r}): export the network again") from None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hopfield import Names
 from hopfield.packing import Array
 from hopfield.results import Brief
 
@@ -29,6 +30,12 @@ class Patterns(Brief):
     """False at the gaps of probes that have any."""
     columns: list[str] | None = None
     """The neurons' names, from a table's header."""
+    output_columns: list[str] | None = None
+
+    @property
+    def header(self) -> Names:
+        """The columns' names, for a new network to keep."""
+        return Names(self.columns or [], self.output_columns or [])
 
     def __len__(self) -> int:
         return len(self.states)

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hopfield import InvalidArgument
+from hopfield import InvalidArgument, Names
 from hopfield.packing import Array, check_shape, numbers
 from hopfield_app.extras import needs
 from hopfield_app.files import arrays, tables
 from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, reading, suffix
+from hopfield_app.files.matching import matched
 from hopfield_app.files.patterns import Patterns, Shape, Wanted, as_label, note, signed
 from hopfield_app.wording import listed, size_of
 
@@ -31,13 +32,15 @@ def read(
     label: str | None = None,
     columns: Sequence[str] = (),
     outputs: Sequence[str] = (),
+    names: Names | None = None,
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Patterns:
     """Reads pictures, folders of pictures, tables, and .npy and .npz files.
 
     Every pattern must fit `shape`, or else the first one's; with `scale`, pictures are scaled to it.
     `gaps` allows unknown neurons, as probes do. `label`, `columns` and `outputs` name a table's
-    columns of labels, neurons and outputs. `track` wraps the list of files, as a progress bar does.
+    columns of labels, neurons and outputs. Tables with a header are put in the order of `names`,
+    or else of the first one. `track` wraps the list of files, as a progress bar does.
     """
     if scale:
         if shape is None or len(shape) != 2:
@@ -45,20 +48,23 @@ def read(
         check_shape(shape, 1, "pictures")
     wanted = Wanted(shape and tuple(shape), scale, gaps, label, columns, outputs)
     parts: list[tuple[Path, Patterns]] = []
-    count = 0
+    names, count = names or Names(), 0
     for path in track(files_in(paths)):
         with reading(path):
-            part = _read_file(path, wanted)
+            part = matched(_read_file(path, wanted), names, wanted)
             if wanted.shape:
                 part = _fitted(
                     part, wanted.shape, "the earlier files' are" if shape is None else "they must be"
                 )
             count += len(part)
             check_shape(part.states.shape[1:], count, "patterns")
-        # Each file sets the shape of the next.
+        # Each file sets the shape and names of the next.
+        names = Names(names.neurons or part.header.neurons, names.outputs or part.header.outputs)
         wanted = replace(wanted, shape=part.states.shape[1:])
         parts.append((path, part))
-    return _joined(parts)
+    return replace(
+        _joined(parts), columns=list(names.neurons) or None, output_columns=list(names.outputs) or None
+    )
 
 
 def read_numbers(path: StrPath) -> Array:
@@ -140,7 +146,6 @@ def _reshaped(part: Patterns, shape: Shape) -> Patterns:
 def _joined(parts: list[tuple[Path, Patterns]]) -> Patterns:
     if len(parts) == 1:
         return parts[0][1]
-    columns = next((part.columns for _, part in parts if part.columns), None)
     first_path, first = parts[0]
     each = []
     for path, part in parts:
@@ -149,8 +154,7 @@ def _joined(parts: list[tuple[Path, Patterns]]) -> Patterns:
                 raise InvalidArgument(
                     f"its outputs differ in size from those of {first_path}: store it apart"
                 )
-            ordered = _in_order(part, columns) if columns and part.columns else part
-            each.append(_reshaped(ordered, parts[-1][1].states.shape[1:]))
+            each.append(_reshaped(part, parts[-1][1].states.shape[1:]))
     labels = known = None
     if any(part.labels for part in each):
         labels = [label for path, part in parts for label in part.labels or _numbered(path, len(part))]
@@ -158,29 +162,11 @@ def _joined(parts: list[tuple[Path, Patterns]]) -> Patterns:
         known = np.concatenate([np.ones(p.states.shape, bool) if p.known is None else p.known for p in each])
     outputs = [part.outputs for part in each if part.outputs is not None]
     states = _stacked([part.states for part in each])
-    return Patterns(states, labels, _stacked(outputs) if outputs else None, known, columns)
+    return Patterns(states, labels, _stacked(outputs) if outputs else None, known)
 
 
 def _output_shape(part: Patterns) -> Shape | None:
     return None if part.outputs is None else part.outputs.shape[1:]
-
-
-def _in_order(part: Patterns, columns: list[str]) -> Patterns:
-    """Tables that are read together are matched by the names of their columns."""
-    own, wanted = ([name.casefold() for name in names] for names in (part.columns or [], columns))
-    if own == wanted:
-        return part
-    if sorted(own) != sorted(set(wanted)):
-        odd = sorted(set(own).symmetric_difference(wanted)) or own
-        raise InvalidArgument(f"its columns differ from the first table's in {listed(odd)}: name them alike")
-    place = {name: index for index, name in enumerate(own)}
-
-    def ordered(array: Array) -> Array:
-        return array.reshape(len(array), -1)[:, [place[name] for name in wanted]].reshape(array.shape)
-
-    return replace(
-        part, states=ordered(part.states), known=None if part.known is None else ordered(part.known)
-    )
 
 
 def _numbered(path: Path, count: int) -> list[str]:

@@ -32,12 +32,12 @@ def read_table(path: Path, wanted: Wanted) -> Patterns:
         return Patterns(
             states[np.newaxis], [as_label(path.stem)], known=known if known is None else known[np.newaxis]
         )
-    if labels is None and outputs is not None and layout.header_line:
-        # A network does not keep the names of its neurons, so the labels carry those of the outputs.
-        titles = [layout.titles[column] for column in layout.outputs]
+    if not layout.header_line:
+        return Patterns(states, labels, outputs, known)
+    columns, titles = ([layout.titles[each] for each in side] for side in (layout.neurons, layout.outputs))
+    if labels is None and outputs is not None:
         labels = ["+".join(itertools.compress(titles, row)) or "none" for row in (outputs > 0).tolist()]
-    columns = [layout.titles[column] for column in layout.neurons] if layout.header_line else None
-    return Patterns(states, labels, outputs, known, columns)
+    return Patterns(states, labels, outputs, known, columns, titles or None)
 
 
 class Table:

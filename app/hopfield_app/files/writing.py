@@ -123,7 +123,8 @@ def _columns(patterns: Patterns) -> tuple[list[str], Array]:
     if patterns.outputs is None:
         return names, states
     outputs = patterns.outputs.reshape(len(patterns), math.prod(patterns.outputs.shape[1:]))
-    return names + [f"out{neuron}" for neuron in range(1, outputs.shape[1] + 1)], np.hstack([states, outputs])
+    titles = patterns.output_columns or [f"out{neuron}" for neuron in range(1, outputs.shape[1] + 1)]
+    return names + titles, np.hstack([states, outputs])
 
 
 def _write_folder(folder: Path, patterns: Patterns) -> None:

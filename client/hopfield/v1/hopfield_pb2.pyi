@@ -340,6 +340,32 @@ class Network(google.protobuf.message.Message):
 global___Network = Network
 
 @typing.final
+class Names(google.protobuf.message.Message):
+    """What the neurons stand for, such as a table's columns. Either list may be empty."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NEURONS_FIELD_NUMBER: builtins.int
+    OUTPUTS_FIELD_NUMBER: builtins.int
+    @property
+    def neurons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """One for each neuron."""
+
+    @property
+    def outputs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """One for each output neuron."""
+
+    def __init__(
+        self,
+        *,
+        neurons: collections.abc.Iterable[builtins.str] | None = ...,
+        outputs: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["neurons", b"neurons", "outputs", b"outputs"]) -> None: ...
+
+global___Names = Names
+
+@typing.final
 class StoreRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -353,6 +379,8 @@ class StoreRequest(google.protobuf.message.Message):
     OUTPUT_THRESHOLDS_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
+    MUST_BE_NEW_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     neurons: global___Neurons.ValueType
@@ -362,6 +390,8 @@ class StoreRequest(google.protobuf.message.Message):
     """
     request_id: builtins.str
     """A unique text, such as a UUID. A repeat within five minutes changes nothing."""
+    must_be_new: builtins.bool
+    """Fail, and change nothing, if the network exists."""
     @property
     def patterns(self) -> global___States: ...
     @property
@@ -380,6 +410,10 @@ class StoreRequest(google.protobuf.message.Message):
     def output_thresholds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """One for each output neuron."""
 
+    @property
+    def names(self) -> global___Names:
+        """Kept with a new network. An addition may repeat them, and is refused if they differ."""
+
     def __init__(
         self,
         *,
@@ -393,9 +427,11 @@ class StoreRequest(google.protobuf.message.Message):
         output_thresholds: collections.abc.Iterable[builtins.float] | None = ...,
         total: builtins.int = ...,
         request_id: builtins.str = ...,
+        names: global___Names | None = ...,
+        must_be_new: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "name", b"name", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "request_id", b"request_id", "rule", b"rule", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["names", b"names", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "request_id", b"request_id", "rule", b"rule", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
 
 global___StoreRequest = StoreRequest
 
@@ -1165,13 +1201,17 @@ class DescribeNetworkRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NAME_FIELD_NUMBER: builtins.int
+    WITH_NAMES_FIELD_NUMBER: builtins.int
     name: builtins.str
+    with_names: builtins.bool
+    """Answer with the neurons' names too."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
+        with_names: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "with_names", b"with_names"]) -> None: ...
 
 global___DescribeNetworkRequest = DescribeNetworkRequest
 
@@ -1180,15 +1220,19 @@ class DescribeNetworkResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NETWORK_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     @property
     def network(self) -> global___Network: ...
+    @property
+    def names(self) -> global___Names: ...
     def __init__(
         self,
         *,
         network: global___Network | None = ...,
+        names: global___Names | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["network", b"network"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["network", b"network"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names", "network", b"network"]) -> None: ...
 
 global___DescribeNetworkResponse = DescribeNetworkResponse
 
@@ -1290,6 +1334,7 @@ class ReadPatternsResponse(google.protobuf.message.Message):
     THRESHOLDS_FIELD_NUMBER: builtins.int
     OUTPUT_THRESHOLDS_FIELD_NUMBER: builtins.int
     NETWORK_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     @property
     def patterns(self) -> global___States: ...
     @property
@@ -1306,6 +1351,8 @@ class ReadPatternsResponse(google.protobuf.message.Message):
     def network(self) -> global___Network:
         """In the first message only."""
 
+    @property
+    def names(self) -> global___Names: ...
     def __init__(
         self,
         *,
@@ -1315,9 +1362,10 @@ class ReadPatternsResponse(google.protobuf.message.Message):
         thresholds: collections.abc.Iterable[builtins.float] | None = ...,
         output_thresholds: collections.abc.Iterable[builtins.float] | None = ...,
         network: global___Network | None = ...,
+        names: global___Names | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["network", b"network", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "network", b"network", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "names", b"names", "network", b"network", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds"]) -> None: ...
 
 global___ReadPatternsResponse = ReadPatternsResponse
 
@@ -1449,10 +1497,12 @@ class SetWeightsRequest(google.protobuf.message.Message):
     THRESHOLDS_FIELD_NUMBER: builtins.int
     NEURONS_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    MUST_BE_NEW_FIELD_NUMBER: builtins.int
     name: builtins.str
     neurons: global___Neurons.ValueType
     request_id: builtins.str
     """As in StoreRequest."""
+    must_be_new: builtins.bool
     @property
     def matrix(self) -> global___Matrix:
         """Square. Row i holds the weights into neuron i."""
@@ -1469,9 +1519,10 @@ class SetWeightsRequest(google.protobuf.message.Message):
         thresholds: collections.abc.Iterable[builtins.float] | None = ...,
         neurons: global___Neurons.ValueType = ...,
         request_id: builtins.str = ...,
+        must_be_new: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["matrix", b"matrix"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["matrix", b"matrix", "name", b"name", "neurons", b"neurons", "request_id", b"request_id", "thresholds", b"thresholds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["matrix", b"matrix", "must_be_new", b"must_be_new", "name", b"name", "neurons", b"neurons", "request_id", b"request_id", "thresholds", b"thresholds"]) -> None: ...
 
 global___SetWeightsRequest = SetWeightsRequest
 

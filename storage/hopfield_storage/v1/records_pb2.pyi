@@ -64,6 +64,7 @@ class Version(google.protobuf.message.Message):
     WEIGHTS_FIELD_NUMBER: builtins.int
     THRESHOLDS_FIELD_NUMBER: builtins.int
     UNSTABLE_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     format: builtins.int
     id: builtins.str
     """Random, so a name that is deleted and made again never meets an old cache entry."""
@@ -90,6 +91,10 @@ class Version(google.protobuf.message.Message):
     def unstable(self) -> global___Array:
         """The indices of the patterns that do not hold."""
 
+    @property
+    def names(self) -> global___Array:
+        """The bytes of a hopfield.v1.Names."""
+
     def __init__(
         self,
         *,
@@ -103,9 +108,10 @@ class Version(google.protobuf.message.Message):
         weights: collections.abc.Mapping[builtins.str, global___Array] | None = ...,
         thresholds: global___Array | None = ...,
         unstable: global___Array | None = ...,
+        names: global___Array | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["network", b"network", "thresholds", b"thresholds", "unstable", b"unstable"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["format", b"format", "id", b"id", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "segments", b"segments", "spelling", b"spelling", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network", "thresholds", b"thresholds", "unstable", b"unstable"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["format", b"format", "id", b"id", "names", b"names", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "segments", b"segments", "spelling", b"spelling", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
 
 global___Version = Version
 
