@@ -2,6 +2,7 @@
 
 Our side is `Memory.recall` with its defaults, so it also works out energies, matches and the three nearest
 patterns, which no peer is asked for. Each side gets the probes in the form that it likes best.
+Run it with OPENBLAS_CORETYPE unset, so that NumPy uses the kernel made for the CPU; each row names it.
 """
 
 from collections.abc import Iterator

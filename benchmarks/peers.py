@@ -20,6 +20,7 @@ Spins = NDArray[Any]
 Singles = NDArray[np.float32]
 
 _SIGN_BIT = np.uint32(31)
+_FLOAT32_TIE = 1e-5
 
 
 def blas_kernel() -> str:
@@ -43,7 +44,7 @@ class NumpyPeer:
         self._factors = [np.ascontiguousarray(factor, np.float32) for factor in (left, x)]
         self._matrix = [matrix.astype(np.float32)]
         # The diagonal stays in the products and moves to the other side of the comparison.
-        self._diagonal = (matrix.diagonal() - (0 if rule == "hebb" else 1e-5)).astype(np.float32)
+        self._diagonal = (matrix.diagonal() - (0 if rule == "hebb" else _FLOAT32_TIE)).astype(np.float32)
         self._cores = cores
         self._blas = ThreadpoolController()
         self._choice = (self._factors, 256, 1)

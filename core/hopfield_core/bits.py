@@ -52,9 +52,9 @@ def unpack(bits: Bits, neurons: slice) -> NDArray[np.uint8]:
     return np.unpackbits(octets, axis=1, count=neurons.stop - neurons.start, bitorder="little")
 
 
-def spins(bits: Bits, neurons: slice) -> Floats:
+def spins(bits: Bits, neurons: slice, dtype: type[np.floating[Any]] = np.float64) -> NDArray[Any]:
     """The -1/+1 values of a range of neurons that starts on a whole byte."""
-    return (2 * unpack(bits, neurons).view(np.int8) - 1).astype(np.float64)
+    return (2 * unpack(bits, neurons).view(np.int8) - 1).astype(dtype)
 
 
 def neuron_values(bits: Bits, width: int, binary: bool) -> Floats:

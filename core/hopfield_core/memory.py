@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from .bits import Bits, Floats, Indices
+from .engine.batch import Batch
 from .engine.jit import array_bytes, kernel_array
 from .engine.layer import Neurons
-from .engine.nearest import Batch
 from .engine.settle import Ends
 from .models import Bidirectional, Model, Modern, Recurrent
 from .neighbours import find_neighbours
@@ -31,7 +31,8 @@ class Memory:
         self._idle: dict[tuple[bool, bool], list[Runner]] = defaultdict(list)  # by reverse and graded
         runner = Runner(model, patterns, reverse=False, graded=False)
         self._idle[False, False].append(runner)
-        self.nbytes = array_bytes((*vars(runner).values(), *arrays.values()), without=patterns.catalogue)
+        shared = patterns.catalogue, None if outputs is None else outputs.catalogue
+        self.nbytes = array_bytes((*vars(runner).values(), *arrays.values()), without=shared)
 
     def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs:
         reverse, graded = bool(options.reverse), options.gain is not None

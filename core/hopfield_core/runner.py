@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import Bits
+from .engine.batch import Batch, Plan
 from .engine.history import make_history
 from .engine.jit import kernel_array
 from .engine.layer import with_input
-from .engine.nearest import Batch
-from .engine.networks import Plan
 from .engine.orders import RANDOM, SYNC, UPDATES
 from .engine.settle import Ends, Tape, settle_all
 from .models import Bidirectional, Model

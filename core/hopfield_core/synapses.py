@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import Bits, Floats, blocks, neuron_values, pack, spins
+from .engine.batch import Batch
 from .engine.factored import Factored, mark_all, prepare_factored
 from .engine.forms import LinearForm
 from .engine.full import prepare_full, summable
 from .engine.layer import Neurons, make_layer
-from .engine.nearest import Batch
 from .patterns import Patterns
 from .stop import Stop
 

@@ -1,12 +1,11 @@
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, settings
 
 import hopfield_core
 
 settings.register_profile(
     "core",
     derandomize=True,
-    phases=[Phase.generate],
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

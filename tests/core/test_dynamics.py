@@ -1,5 +1,7 @@
 """The kernels equal the reference, for every model and option."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,17 +24,15 @@ from .networks import (
     to_bits,
 )
 
-pytestmark = pytest.mark.usefixtures("_factors_at_any_size")
-
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 widths = st.integers(1, 12) | st.integers(13, 140) | st.sampled_from([32, 63, 64, 65, 128])
 updates = st.sampled_from(UPDATES)
 
 
-@pytest.fixture
-def _factors_at_any_size(monkeypatch):
+def learn_either_form(rng, *arguments, **options):
     """Networks small enough for the reference would otherwise nearly all have full matrices."""
-    monkeypatch.setattr("hopfield_core.rules.lesson.SMALL_MATRIX", 0)
+    with mock.patch("hopfield_core.rules.lesson.SMALL_MATRIX", rng.choice([0, 0, 10**9])):
+        return learn(*arguments, **options)
 
 
 def some_patterns(rng, width, count=None):
@@ -62,8 +62,9 @@ def some_biases(rng, width):
 
 
 def some_matrix(rng, width):
-    matrix = rng.integers(-2, 3, (width, width)) * rng.choice([1.0, 0.1, 1e90])
-    return rng.choice([matrix, matrix + matrix.T, matrix * rng.random(matrix.shape)])
+    matrix = rng.integers(-2, 3, (width, width)) * rng.choice([1.0, 0.1])
+    real = matrix * rng.random(matrix.shape)
+    return rng.choice([matrix, matrix + matrix.T, real, real * 1e90])
 
 
 @pytest.mark.parametrize("rule", ["hebb", "storkey", "generalized_inverse", "ridge"])
@@ -71,7 +72,7 @@ def some_matrix(rng, width):
 @given(generators, widths, updates, st.booleans())
 def test_weighted_rules(rule, rng, width, update, binary):
     patterns, thresholds = distinct(some_patterns(rng, width)), some_biases(rng, width)
-    learnt, memory = learn(rule, patterns, binary=binary, thresholds=thresholds)
+    learnt, memory = learn_either_form(rng, rule, patterns, binary=binary, thresholds=thresholds)
     oracle = reference.learn(rule, patterns, binary=binary, thresholds=thresholds)
     weights = memory.weights(ROOM)
     np.testing.assert_allclose(weights.matrix, oracle.matrix, atol=1e-9)
@@ -102,8 +103,6 @@ def test_logistic(rng, width, update, binary):
 @given(generators, widths, updates, st.booleans())
 def test_given_weights(rng, width, update, binary):
     matrix, thresholds = some_matrix(rng, width), some_biases(rng, width)
-    if abs(matrix).max() > 1e50:
-        matrix = matrix * rng.random(matrix.shape)  # energies that cancel would hide in the rounding
     memory, oracle = (
         adopt(matrix, thresholds, binary=binary),
         reference.given(matrix, thresholds, binary=binary),
@@ -120,7 +119,7 @@ def test_given_weights(rng, width, update, binary):
 @given(generators, widths, updates, st.sampled_from(["dense", "auto"]))
 def test_dense_and_auto(rng, width, update, rule):
     patterns = distinct(some_patterns(rng, width, rng.choice([0, 0, 100])))
-    (learnt, memory), oracle = learn(rule, patterns), reference.learn(rule, patterns)
+    (learnt, memory), oracle = learn_either_form(rng, rule, patterns), reference.learn(rule, patterns)
     assert (learnt.rule, learnt.unstable.tolist()) == (oracle.rule, [])
     probes = some_probes(rng, patterns)
     runs = assert_recalls_like(memory, oracle, probes, update=update, **some_options(rng, probes))
@@ -135,7 +134,7 @@ def test_pairs(rule, rng, p, q, update, binary, reverse):
     y = some_patterns(rng, q, len(x))
     x, y = np.hsplit(distinct(np.hstack([side[rng.integers(len(x), size=len(x))] for side in (x, y)])), [p])
     thresholds = None if rule == "dense" else some_biases(rng, p + q)
-    learnt, memory = learn(rule, x, y, binary=binary, thresholds=thresholds)
+    learnt, memory = learn_either_form(rng, rule, x, y, binary=binary, thresholds=thresholds)
     oracle = reference.learn(rule, x, y, binary=binary, thresholds=thresholds)
     assert learnt.unstable.tolist() == oracle.unstable
     probes = some_probes(rng, y if reverse else x)
@@ -153,7 +152,10 @@ def test_pairs(rule, rng, p, q, update, binary, reverse):
 @given(generators, st.integers(2, 80), updates, st.booleans(), st.sampled_from(["hebb", "ridge", "storkey"]))
 def test_graded_neurons(rng, width, update, binary, rule):
     patterns = distinct(some_patterns(rng, width))
-    memory, oracle = learn(rule, patterns, binary=binary)[1], reference.learn(rule, patterns, binary=binary)
+    memory, oracle = (
+        learn_either_form(rng, rule, patterns, binary=binary)[1],
+        reference.learn(rule, patterns, binary=binary),
+    )
     probes = some_probes(rng, patterns)[1:3]
     known = rng.random(width) < 0.5 if rng.random() < 0.3 else None
     options = {
@@ -187,7 +189,7 @@ def test_hebb_stays_exact_beyond_narrow_integers(width, count, update):
 @given(generators, widths, st.sampled_from(UPDATES[1:]), st.booleans())
 def test_energy_never_rises_one_neuron_at_a_time(rule, rng, width, update, binary):
     patterns = distinct(some_patterns(rng, width))
-    memory = learn(rule, patterns, binary=binary)[1]
+    memory = learn_either_form(rng, rule, patterns, binary=binary)[1]
     for probe in some_probes(rng, patterns):
         runs = recall(memory, probe, update=update, trace=True, max_iterations=10_000)
         assert runs.outcomes[0] == 1

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, blocks, spins, unpack
+from .batch import Batch, Flag
 from .catalogue import Catalogue, Tiles, tile_distances
 from .full import summable
 from .jit import aligned_zeros, compiled_methods, entry, kernel
@@ -34,7 +35,6 @@ from .lanes import (
     where,
 )
 from .layer import Layer, padded, rough
-from .nearest import Batch, Flag
 from .screen import Screen, make_screen, tile_digits
 from .words import copy_row, count_bits
 

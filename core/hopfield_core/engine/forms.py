@@ -3,8 +3,8 @@
 from typing import Protocol
 
 from ..bits import Floats
+from .batch import Batch, Flag
 from .layer import Layer
-from .nearest import Batch, Flag
 
 
 class Form(Protocol):

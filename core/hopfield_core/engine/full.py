@@ -14,24 +14,36 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bits import Bits, Floats, blocks, neuron_values, word_count
+from .batch import Batch, Flag
 from .jit import aligned_zeros, compiled_methods, inline
-from .lanes import LANES, first_lanes, load, lowest_bit, natural, spread, store, store_flags, total
+from .lanes import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
 from .layer import Layer
-from .nearest import INDEX_MASK, Batch, Flag
+from .nearest import INDEX_MASK
 
 _LEAST_LANDMARKS = 64  # beyond these, they take no more room than the matrix
 
 
 @inline
-def _add_row(fields: Floats, outgoing: Floats, neuron: int, factor: float) -> None:
-    for start in range(0, len(fields), LANES):
-        store(fields, start, load(fields, start) + load(outgoing, neuron * len(fields) + start) * factor)
+def _add_rows(fields: Floats, outgoing: Floats, first: int, flags: int, factors: Floats) -> None:
+    """Add the flagged ones of 32 rows, with a word of fields in registers at a time."""
+    for start in range(0, len(fields), 2 * LANES):
+        low, high, rows = load(fields, start), load(fields, start + LANES), flags
+        while rows:
+            row = lowest_bit(rows)
+            place = (first + row) * len(fields) + start
+            low = low + load(outgoing, place) * factors[row]
+            high = high + load(outgoing, place + LANES) * factors[row]
+            rows &= rows - 1
+        store(fields, start, low)
+        store(fields, start + LANES, high)
 
 
 @compiled_methods
 class Full(NamedTuple):
     outgoing: Floats  # Wᵀ: a row for each source neuron
     landmarks: Floats  # for each of the first few patterns x: x, then W x
+
+    changes: Floats  # of 32 source neurons
     held: Floats  # the source state s
     inflows: Floats  # W s
 
@@ -46,22 +58,24 @@ class Full(NamedTuple):
 
     def read(self, source: Layer) -> None:
         for start in range(0, source.width, LANES):
-            values = source.group_values(start // LANES)
-            changed = ~(values == load(self.held, start)) & first_lanes(source.width - start)
-            while changed:
-                neuron = natural(start + lowest_bit(changed))
-                self.shift(source, neuron, source.value(neuron) - self.held[neuron])
-                changed &= changed - 1
+            values, held = source.group_values(start // LANES), load(self.held, start)
+            changed = ~(values == held) & first_lanes(source.width - start)
+            if changed:
+                store(self.held, start, values)
+                store(self.changes, 0, values - held)
+                _add_rows(self.inflows, self.outgoing, start, changed, self.changes)
 
     def read_values(self, values: Floats) -> None:
         for neuron in range(len(self.inflows)):
             self.inflows[neuron] = 0.0
-        for neuron in range(len(values)):
-            _add_row(self.inflows, self.outgoing, neuron, values[neuron])
+        for start in range(0, len(values), LANES):
+            _add_rows(self.inflows, self.outgoing, start, first_lanes(len(values) - start), values[start:])
 
     def shift(self, source: Layer, neuron: int, change: float) -> None:
         self.held[neuron] += change
-        _add_row(self.inflows, self.outgoing, neuron, change)
+        for start in range(0, len(self.inflows), LANES):
+            row = load(self.outgoing, neuron * len(self.inflows) + start)
+            store(self.inflows, start, load(self.inflows, start) + row * change)
 
     def mark_signs(self, target: Layer, stop: Flag) -> bool:
         for group in range(len(self.inflows) // LANES):
@@ -87,7 +101,7 @@ class Full(NamedTuple):
 def summable(matrix: Floats) -> Floats:
     """Round each row to 51 bits of its absolute sum, so that its products with ±1, ±2 and ±½ add exactly."""
     exponents = np.frexp(np.abs(matrix).sum(axis=1, keepdims=True))[1]
-    unit = np.ldexp(1.0, np.maximum(exponents - 51, -1072))
+    unit = np.ldexp(1.0, np.maximum(exponents - 51, -1074))
     rounded: Floats = matrix / unit
     np.rint(rounded, out=rounded)
     rounded *= unit
@@ -107,5 +121,9 @@ def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], F
         landmarks[rows, :width] = values = neuron_values(patterns[rows], width, binary)
         landmarks[rows, sources:] = values @ outgoing
     return lambda: Full(
-        outgoing, landmarks, aligned_zeros(np.float64, sources), aligned_zeros(np.float64, targets)
+        outgoing,
+        landmarks,
+        aligned_zeros(np.float64, LANES),
+        aligned_zeros(np.float64, sources),
+        aligned_zeros(np.float64, targets),
     )

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
+from .batch import Flag, mask_of
 from .catalogue import Catalogue, tile_distances
 from .jit import entry, inline, kernel
 from .lanes import LANES, first_lanes, is_raised, least, load, local_integers, where
 from .words import count_bits
-
-Flag = NDArray[np.uint8]
 
 KEY_SHIFT = 32
 INDEX_MASK = 2**KEY_SHIFT - 1
@@ -33,20 +32,6 @@ class Neighbours(NamedTuple):
     distances: NDArray[np.uint32]
     ambiguous: NDArray[np.uint8]
     above_noise: Floats
-
-
-class Batch(NamedTuple):
-    """Probes, and what is known about them."""
-
-    probes: Bits
-    unknown: Bits  # one row for all probes, or one for each
-    rankings: Indices
-
-
-@inline
-def mask_of(probe: int, masks: Bits) -> int:
-    """The row of a probe's own mask, or of the only one."""
-    return min(probe, len(masks) - 1)
 
 
 @inline
@@ -86,9 +71,8 @@ def _rank(
                 return
             end = min(start + block, tiles)
             for probe in range(group, min(group + _GROUP, len(probes))):
-                _rank_tiles(
-                    catalogue, start, end, probes[probe], unknown[mask_of(probe, unknown)], rankings[probe]
-                )
+                mask = unknown[mask_of(probe, unknown)]
+                _rank_tiles(catalogue, start, end, probes[probe], mask, rankings[probe])
 
 
 @kernel

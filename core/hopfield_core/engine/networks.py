@@ -5,27 +5,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..bits import Bits, Floats
+from .batch import Batch, Flag, Plan
 from .elementary import log, tanh
 from .forms import Form, LinearForm
 from .jit import compiled_methods, inline, kernel
 from .lanes import is_raised, lowest_bit, natural
 from .layer import Layer
-from .nearest import Batch, Flag
 from .orders import STRONGEST, SYNC, Orders
 from .words import bit, copy_row, set_bit
-
-
-class Plan(NamedTuple):
-    """How to run, the same for every probe of a batch."""
-
-    update: int
-    max_iterations: int
-    tolerance: float
-    gain: float
-    seed: np.uint64
-    clamp: bool  # whether there is a mask, whose known neurons may not change
-    may_cycle: bool
-    stop: Flag
 
 
 class Network(Protocol):
@@ -125,9 +112,8 @@ class Pairs(NamedTuple):
         return changed + self.layer.grant_wishes()
 
     def energy(self, plan: Plan) -> float:
-        return _one_way_energy(self.outward, self.layer, self.other) + _one_way_energy(
-            self.inward, self.other, self.layer
-        )
+        outward = _one_way_energy(self.outward, self.layer, self.other)
+        return outward + _one_way_energy(self.inward, self.other, self.layer)
 
 
 @kernel
@@ -174,32 +160,41 @@ class Graded(NamedTuple):
         return self.weights.inflow(neuron, self.activations[neuron]) + bias
 
     def advance(self, plan: Plan, iteration: int) -> float:
-        layer, at_once = self.layer, plan.update == SYNC
         self.weights.read_values(self.activations)
-        if at_once or plan.update == STRONGEST:
-            for neuron in range(layer.width):
-                self.targets[neuron] = field = self.graded_field(neuron)
-                if not at_once:
-                    self.orders.nominate(neuron, neuron, field, layer.grid)
-        if at_once:
-            for neuron in range(layer.width):  # a loop of its own, which LLVM can vectorise
-                self.targets[neuron] = _response(layer, plan.gain, self.targets[neuron])
-        largest = 0.0
-        for entry in self.orders.table[self.orders.arrange(plan.update, plan.seed, iteration, layer.width)]:
-            neuron = natural(entry)
-            if bit(layer.free, neuron) and not is_raised(plan.stop):
-                value = (
-                    self.targets[neuron]
-                    if at_once
-                    else _response(layer, plan.gain, self.graded_field(neuron))
-                )
-                move = value - self.activations[neuron]
-                self.activations[neuron] = value
-                set_bit(layer.on, neuron, value > layer.middle)
-                if not at_once and move != 0:
-                    self.weights.shift(layer, neuron, move)
-                largest = max(largest, abs(move))
+        return self.move_all(plan) if plan.update == SYNC else self.move_in_turn(plan, iteration)
+
+    def move_all(self, plan: Plan) -> float:
+        width, largest = self.layer.width, 0.0
+        for neuron in range(width):
+            self.targets[neuron] = self.graded_field(neuron)
+        for neuron in range(width):  # a loop of its own, which LLVM can vectorise
+            self.targets[neuron] = _response(self.layer, plan.gain, self.targets[neuron])
+        for neuron in range(width):
+            if bit(self.layer.free, neuron):
+                largest = max(largest, abs(self.move(neuron, self.targets[neuron])))
         return largest
+
+    def move_in_turn(self, plan: Plan, iteration: int) -> float:
+        layer, largest = self.layer, 0.0
+        if plan.update == STRONGEST:
+            for neuron in range(layer.width):
+                self.orders.nominate(neuron, neuron, self.graded_field(neuron), layer.grid)
+        order = self.orders.table[self.orders.arrange(plan.update, plan.seed, iteration, layer.width)]
+        for place in range(layer.width):
+            neuron = natural(order[place])
+            if bit(layer.free, neuron) and not is_raised(plan.stop):
+                change = self.move(neuron, _response(layer, plan.gain, self.graded_field(neuron)))
+                if change != 0:
+                    self.weights.shift(layer, neuron, change)
+                largest = max(largest, abs(change))
+        return largest
+
+    def move(self, neuron: int, value: float) -> float:
+        """Give a neuron a new value, and return the change."""
+        change: float = value - self.activations[neuron]
+        self.activations[neuron] = value
+        set_bit(self.layer.on, neuron, value > self.layer.middle)
+        return change
 
     def energy(self, plan: Plan) -> float:
         """Hopfield's (1984): the usual terms, and for each neuron ∫₀ˢ of the inverse response."""

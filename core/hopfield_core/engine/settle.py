@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
+from .batch import Batch, Plan, mask_of
 from .catalogue import Catalogue
 from .history import History
 from .jit import entry, inline, kernel
 from .lanes import is_raised
 from .layer import Layer
-from .nearest import Batch, mask_of
-from .networks import Network, Plan
+from .networks import Network
 from .words import copy_row
 
 STABLE, OSCILLATING, UNSTABLE = 1, 2, 3

@@ -56,10 +56,12 @@ class _LeastSquares:
 
     def __init__(self, lesson: Lesson, *, centred: bool) -> None:
         count, width = len(lesson.source), lesson.source.width
-        working = 4 * min(count, width) ** 2  # the Gram matrix, its eigenvectors and LAPACK's room
+        self._by_pattern = count <= width or lesson.low_rank
+        working = (
+            4 * (count if self._by_pattern else width) ** 2
+        )  # the Gram matrix, its eigenvectors and LAPACK's room
         lesson.reserve(working + (0 if lesson.low_rank else width * lesson.target.width))
         self._lesson = lesson
-        self._by_pattern = count <= width
         self._mean = lesson.mean_pattern() if centred else None
         values, vectors = np.linalg.eigh(self._gram())
         kept = values > max(values[-1], 1.0) * max(count, width) * np.finfo(np.float64).eps

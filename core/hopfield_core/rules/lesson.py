@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bits import Floats, blocks, spins
+from ..bits import Floats, blocks, spins, unpack
 from ..errors import require_room
 from ..patterns import Patterns
 from ..stop import Stop
 from ..synapses import Synapses
 
 SMALL_MATRIX = 128**2
+_BLOCK = 1024
 
 Taught = tuple[Synapses, Floats]
 """Weights, and the thresholds of their target layer, both for bipolar neurons."""
@@ -31,25 +32,27 @@ class Lesson:
     def low_rank(self) -> bool:
         """Whether to keep the matrix as factors: when it is not small, and the patterns are fewer numbers."""
         sources, targets = self.source.width, self.target.width
-        return (
-            sources * targets > SMALL_MATRIX and len(self.source) * (sources + targets) <= sources * targets
-        )
+        laid_out = max(sources, 64) * max(targets, 64)  # kernels round a narrow layer up to a word
+        return sources * targets > SMALL_MATRIX and len(self.source) * (sources + targets) <= laid_out
 
     def reserve(self, floats: int) -> None:
         what = f"learning {len(self.source):,} patterns of {self.source.width:,} neurons by {self.rule}"
         require_room(floats, self.max_bytes, what, "use the rule dense, which keeps only the patterns")
 
     def correlations(self, left: Patterns, right: Patterns) -> Floats:
-        """Σ_μ left_μ right_μᵀ, exactly."""
+        """Σ_μ left_μ right_μᵀ, exactly: float32 holds the sums over a block."""
         result = np.zeros((left.width, right.width))
-        for rows in blocks(len(left), max(left.width, right.width)):
+        for start in range(0, len(left), _BLOCK):
             self.stop.check()
-            block = spins(left.rows[rows], slice(0, left.width))
-            result += block.T @ (block if right is left else spins(right.rows[rows], slice(0, right.width)))
+            rows = slice(start, start + _BLOCK)
+            block = spins(left.rows[rows], slice(0, left.width), np.float32)
+            other = block if right is left else spins(right.rows[rows], slice(0, right.width), np.float32)
+            result += block.T @ other
         return result
 
     def mean_pattern(self) -> Floats:
-        total = np.zeros(self.source.width)
-        for rows in blocks(len(self.source), self.source.width):
-            total += spins(self.source.rows[rows], slice(0, self.source.width)).sum(axis=0)
-        return total / len(self.source)
+        on = np.zeros(self.source.width)
+        for neurons in blocks(self.source.width, len(self.source)):
+            self.stop.check()
+            on[neurons] = unpack(self.source.rows, neurons).sum(axis=0, dtype=np.int32)
+        return (2 * on - len(self.source)) / len(self.source)
