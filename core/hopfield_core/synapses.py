@@ -67,7 +67,8 @@ class Synapses:
             overlaps += spins(self.source.rows, neurons) @ state[neurons]
         coefficients = overlaps if self.core is None else self.core @ overlaps
         parts = [coefficients @ spins(self.target.rows, part) for part in blocks(self.target.width, count)]
-        return np.concatenate(parts) - (0.0 if self.diagonal is None else self.diagonal * state)
+        product: Floats = np.concatenate(parts)
+        return product if self.diagonal is None else product - self.diagonal * state
 
     def expand(self) -> Floats:
         """W in full."""

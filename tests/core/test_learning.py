@@ -76,6 +76,16 @@ def test_only_hebb_needs_orthogonal_pairs(rng, rule):
     assert bool(len(learn(rule, *independent)[0].unstable)) == (rule == "hebb")
 
 
+def test_generalized_inverse_holds_dependent_pairs_that_hebb_cannot(rng):
+    def side(width):  # four left and four right halves, joined in every way
+        left, right = random_spins(rng, 4, width), random_spins(rng, 4, width)
+        return np.hstack([np.repeat(left, 4, axis=0), np.tile(right, (4, 1))])
+
+    inputs, outputs = side(12), side(10)
+    assert not len(learn("generalized_inverse", inputs, outputs)[0].unstable)
+    assert len(learn("hebb", inputs, outputs)[0].unstable) > 8
+
+
 def test_auto_keeps_ridge_for_few_patterns_far_apart(rng):
     patterns = random_spins(rng, 9, 64)
 
