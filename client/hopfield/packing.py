@@ -66,8 +66,11 @@ def check_shape(shape: Sequence[int], count: int, what: str) -> None:
     limits.BATCH_BYTES.check(count * row_bytes(shape))
 
 
-def pack(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
-    """Packs one state, or a stack of them, of booleans, 0/1 or -1/+1."""
+def pack(values: ArrayLike, what: str, *, single: bool = False, known: Array | None = None) -> Packed:
+    """Packs one state, or a stack of them, of booleans, 0/1 or -1/+1.
+
+    `known` has a mask for each state. The neurons that it leaves out may hold anything.
+    """
     states = numbers(values, what)
     if states.ndim < (1 if single else 2):
         mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
@@ -84,11 +87,14 @@ def pack(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
         on = block = stack[start : start + step].reshape(-1, width)
         if off is not False:
             on = block == 1
+            if known is not None:
+                on |= known[start : start + step].reshape(-1, width) != 1
             if others := block.size - np.count_nonzero(on):
                 if off is None:
                     off = -1 if block.item(on.argmin()) == -1 else 0
-                if np.count_nonzero(block == off) != others:
-                    raise _bad_value(states, start * width, block, off, what)
+                is_off = block == off if known is None else (block == off) & ~on
+                if np.count_nonzero(is_off) != others:
+                    raise _bad_value(states, start * width + int((on | is_off).argmin()), off, what)
         blocks.append(np.packbits(on, axis=1, bitorder="little").tobytes())
     return Packed(b"".join(blocks), len(stack), shape, row_bytes(shape), _spelling(off))
 
@@ -101,10 +107,9 @@ def _spelling(off: int | None) -> pb.Spelling.ValueType:
     return pb.SPELLING_SIGNED if off else pb.SPELLING_ZERO_ONE
 
 
-def _bad_value(states: Array, offset: int, block: Array, off: int, what: str) -> InvalidArgument:
-    first = int(((block != 1) & (block != off)).argmax())
-    value = block.item(first)
-    place = f"{what}[{', '.join(map(str, np.unravel_index(offset + first, states.shape)))}]"
+def _bad_value(states: Array, index: int, off: int, what: str) -> InvalidArgument:
+    value = states.item(index)
+    place = f"{what}[{', '.join(map(str, np.unravel_index(index, states.shape)))}]"
     if value in (0, -1):
         mend = f"{off} stands for off before it. Use only 0/1 or only -1/+1"
     elif value != value:

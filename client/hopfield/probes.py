@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hopfield.arguments import RecallOptions, network_name, recall_options
 from hopfield.errors import InvalidArgument
-from hopfield.packing import Array, Packed, check_shape, numbers, pack, spans
+from hopfield.packing import Array, Packed, numbers, pack, spans
 from hopfield.v1 import hopfield_pb2 as pb
 
 # With no options but these, a run is short and its result small.
@@ -27,23 +27,24 @@ class Probes:
         array = numbers(probes, what)
         self.dtype = array.dtype
         self._known: Packed | None = None
+        masks = None
         if (known := options.get("known")) is not None:
-            array = self._mask(array, numbers(known, "known"), array.shape if single else array.shape[1:])
-        self._probes = pack(array, what, single=single)
+            stack = array[np.newaxis] if single else array
+            masks = self._masks(numbers(known, "known"), stack.shape)
+        self._probes = pack(array, what, single=single, known=masks)
 
-    def _mask(self, probes: Array, known: Array, shape: tuple[int, ...]) -> Array:
-        """Packs the masks, and returns the probes with their unknown neurons on, whatever they held."""
-        width = math.prod(shape)
-        check_shape(shape, probes.size // max(1, width), "probes")
-        shared = known.shape in (shape, (width,))
-        if not shared and known.shape != probes.shape:
+    def _masks(self, known: Array, stack_shape: tuple[int, ...]) -> Array:
+        """Packs the masks, and returns one for each probe."""
+        shape = stack_shape[1:]
+        shared = known.shape in (shape, (math.prod(shape),))
+        if not shared and known.shape != stack_shape:
             raise InvalidArgument(
                 f"known has shape {known.shape}, but a probe has shape {shape}: "
                 "give one mask of that shape, or one for each probe"
             )
         known = known.reshape(shape) if shared else known
         self._known = pack(known, "known", single=shared)
-        return np.where(known > 0, probes, probes.dtype.type(1))
+        return np.broadcast_to(known, stack_shape)
 
     @property
     def count(self) -> int:

@@ -10,10 +10,10 @@ from hopfield import HopfieldError
 from hopfield_server import checks
 from hopfield_server.dispatcher import Dispatcher
 from hopfield_server.settings import Settings
-from hopfield_storage.connection import Redis, connect_async, is_cluster
+from hopfield_storage.connection import Redis, is_cluster
 from hopfield_storage.jobs import Jobs
 from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks, read_head
+from hopfield_storage.networks import Networks
 from hopfield_storage.producer import Producer
 from hopfield_storage.shelf import Shelf
 from hopfield_storage.versions import Gone, Version, new_id
@@ -31,9 +31,8 @@ class Backend:
         self.networks = Networks(redis)
         self.jobs = Jobs(redis, self.networks)
         self.shelf = Shelf(self.networks, settings.cache_bytes)
-        self._redis = connect_async(settings.redis_url)
         self.dispatchers = {
-            lane: Dispatcher(Producer(settings.redis_url, lane, settings.max_queue))
+            lane: Dispatcher(Producer(settings.redis_url, redis, lane, settings.max_queue))
             for lane in (Lane.QUICK, Lane.BULK)
         }
         self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy")
@@ -48,7 +47,7 @@ class Backend:
 
     async def head(self, name: str) -> Version:
         self.presumed.pop(name, None)
-        version = await read_head(self._redis, checks.name(name))
+        version = await asyncio.to_thread(self.networks.current, checks.name(name))
         if self._can_presume:
             self.presumed[name] = version
             if len(self.presumed) > PRESUMED_HEADS:
@@ -85,6 +84,5 @@ class Backend:
 
     async def close(self) -> None:
         await asyncio.gather(*self._keepers)
-        await self._redis.aclose()
         for dispatcher in self.dispatchers.values():
             await dispatcher.close()

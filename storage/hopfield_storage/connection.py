@@ -1,6 +1,7 @@
 """Clients for a single Redis, Sentinel or Cluster, chosen by URL, and the translation of their errors."""
 
 import asyncio
+import contextlib
 import time
 from types import TracebackType
 from typing import Any
@@ -53,21 +54,35 @@ def _is_refusal(error: BaseException | None) -> bool:
     )
 
 
-def connect_async(url: str) -> Redis:
-    return _client(redis.asyncio, url)
+def follow_leader(client: Redis) -> None:
+    """Asks Sentinel who leads, and drops the connections to a former master.
+
+    One that was only frozen or cut off comes back believing that it still leads, and for some
+    seconds would accept writes that are then lost.
+    """
+    if pool := _sentinel_pool(client):
+        # While the Sentinels are away, the master that we know is the best guess.
+        with contextlib.suppress(exceptions.RedisError):
+            pool.get_master_address()
+
+
+def _sentinel_pool(client: Redis) -> Any:
+    pool = getattr(client, "connection_pool", None)
+    return pool if isinstance(pool, redis.SentinelConnectionPool) else None
 
 
 class Line:
-    """An asyncio connection that is kept for one purpose.
+    """An asyncio connection that is kept for one purpose, to the Redis that `client` uses.
 
     redis-py's pool and timeouts cost as much as a small command does, so a line does without them.
     A Cluster client needs both to follow its slots.
     """
 
-    def __init__(self, url: str) -> None:
-        self._client = connect_async(url)
-        self._connection = None
-        if not isinstance(self._client, redis.asyncio.RedisCluster):
+    def __init__(self, url: str, client: Redis) -> None:
+        self._client = _client(redis.asyncio, url)
+        self._sentinel = _sentinel_pool(client)
+        self._connection: Any = None
+        if not is_cluster(client):
             self._connection = self._client.connection_pool.make_connection()
             self._connection.socket_timeout = None
 
@@ -78,15 +93,20 @@ class Line:
                 return await self._client.execute_command(*command)
             try:
                 async with asyncio.timeout(SOCKET_TIMEOUT):
-                    if not self._connection.is_connected:
-                        # Sending would connect too, but without asking Sentinel who leads.
-                        await self._connection.connect()
+                    if self._sentinel:
+                        await self._follow_leader()
                     await self._connection.send_command(*command)
                     return await self._connection.read_response()
             except BaseException:
                 # An answer may still come, or another node may lead by now: start afresh.
                 await self._connection.disconnect(nowait=True)
                 raise
+
+    async def _follow_leader(self) -> None:
+        if (self._connection.host, self._connection.port) != self._sentinel.master_address:
+            await self._connection.disconnect(nowait=True)
+        # Sending would connect too, but without asking Sentinel where to.
+        await self._connection.connect()
 
     async def close(self) -> None:
         if self._connection:
@@ -100,6 +120,7 @@ def is_cluster(client: Redis) -> bool:
 
 def check(client: Redis) -> None:
     """Raises unless Redis answers, and is one that will keep our data."""
+    follow_leader(client)
     with translated:
         if is_cluster(client):
             # A command with a key makes the client follow a failover.

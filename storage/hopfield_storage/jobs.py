@@ -4,12 +4,13 @@ import contextlib
 from dataclasses import dataclass
 from itertools import chain
 
-from hopfield import HopfieldError, JobState, NotFound, Unavailable
+from hopfield import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable
 from hopfield.errors import quoted
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_storage import keys
 from hopfield_storage.connection import Redis, translated
 from hopfield_storage.consumer import Delivery
+from hopfield_storage.failures import to_failure
 from hopfield_storage.keys import Lane
 from hopfield_storage.networks import Networks
 from hopfield_storage.producer import queue_full
@@ -42,8 +43,8 @@ class Jobs:
         self._stage = Script(redis, "queue", "stage_part")
         self._start = Script(redis, "queue", "start_job")
         self._open = Script(redis, "queue", "open_part")
-        self._finish = Script(redis, "queue", "finish_part")
-        self._cancel = Script(redis, "queue", "cancel_job")
+        self._keep = Script(redis, "queue", "keep_result")
+        self._abort = Script(redis, "queue", "abort_job")
 
     def stage(self, upload_id: str, part: int, task: bytes) -> None:
         self._stage([keys.job(upload_id)], [part, task, UPLOAD_SECONDS * 1000])
@@ -103,7 +104,7 @@ class Jobs:
         return result
 
     def cancel(self, job_id: str) -> None:
-        self._release(self._cancel([Lane.JOBS.key, keys.job(job_id)]))
+        self._release(self._abort([Lane.JOBS.key, keys.job(job_id)]))
 
     def open_part(self, delivery: Delivery) -> bytes | None:
         """The delivery's task, unless its job has ended."""
@@ -111,11 +112,14 @@ class Jobs:
         return task
 
     def finish_part(self, delivery: Delivery, probes: int, answer: bytes | records.Failure) -> None:
-        outcome = ["result", answer] if isinstance(answer, bytes) else ["failure", answer.SerializeToString()]
-        ended = self._finish(
-            [Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket, probes, *outcome]
-        )
-        self._release(ended)
+        script_keys: list[str | bytes] = [Lane.JOBS.key, delivery.owner]
+        if isinstance(answer, records.Failure):
+            self._release(self._abort(script_keys, [delivery.entry, answer.SerializeToString()]))
+            return
+        try:
+            self._release(self._keep(script_keys, [delivery.entry, delivery.ticket, probes, answer]))
+        except LimitExceeded as full:
+            self.finish_part(delivery, probes, to_failure(full))
 
     def _release(self, ended: list[bytes] | None) -> None:
         if ended:

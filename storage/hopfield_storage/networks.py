@@ -177,12 +177,3 @@ def _chunk_keys(name: str, chunks: Iterable[records.Chunk]) -> list[str]:
 
 def _raw(version: Version | None) -> bytes:
     return version.raw if version else b""
-
-
-async def read_head(redis: Redis, name: str) -> Version:
-    """`Networks.current`, for an asyncio client."""
-    with translated:
-        raw = await redis.get(keys.head(name))
-    if raw is None:
-        raise no_such_network(name)
-    return read_version(raw)

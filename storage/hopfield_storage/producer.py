@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hopfield import LimitExceeded, Unavailable
 from hopfield_storage import keys
-from hopfield_storage.connection import Line
+from hopfield_storage.connection import Line, Redis
 from hopfield_storage.keys import Lane
 from hopfield_storage.scripts import AsyncScript
 from hopfield_storage.v1 import records_pb2 as records
@@ -36,10 +36,10 @@ class Posting(NamedTuple):
 class Producer:
     """`post` and `withdraw` share a connection, so they must take turns."""
 
-    def __init__(self, url: str, lane: Lane, max_depth: int) -> None:
+    def __init__(self, url: str, redis: Redis, lane: Lane, max_depth: int) -> None:
         caller_id = new_id()
         self._max_depth = max_depth
-        self._lines = sending, watching, self._receiving = Line(url), Line(url), Line(url)
+        self._lines = sending, watching, self._receiving = [Line(url, redis) for _ in range(3)]
         self._keys = [lane.key, keys.caller(caller_id), keys.WORKERS]
         self._replies = keys.replies(caller_id)
         self._post = AsyncScript(sending, "queue", "post")

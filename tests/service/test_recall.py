@@ -1,5 +1,7 @@
 """Recall and energy through the whole chain."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -111,6 +113,16 @@ def test_a_large_batch_comes_back_in_order(client, name, rng):
     assert batch.labels.tolist() == list(map(str, wanted))
     assert (batch.outcomes == "stable").all()
     assert client.energy_batch(name, batch.states[:20_000]) == pytest.approx(batch.energies[:20_000])
+
+
+def test_hundreds_of_calls_at_once_are_all_answered(client, name, rng):
+    patterns = signs(rng, 5, 64)
+    client.store(name, patterns)
+    with ThreadPoolExecutor(300) as threads:
+        labels = threads.map(
+            lambda index: client.recall(name, patterns[index % 5], trace=True).label, range(600)
+        )
+        assert list(labels) == list("01234") * 120
 
 
 def test_an_empty_batch_has_empty_results(client, name, rng):

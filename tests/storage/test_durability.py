@@ -1,5 +1,6 @@
 """What is in Redis after races, crashes and refusals."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ from hopfield_storage.keys import Lane
 from hopfield_storage.networks import Networks
 from hopfield_storage.versions import Draft
 from tests.conftest import recovered
-from tests.rig import eventually, kill
+from tests.rig import eventually, kill, paused
 from tests.samples import ENDLESS, restless, signs
 
 
@@ -41,6 +42,27 @@ def test_stores_survive_kill_9_and_all_recovers_by_itself(rig, rng):
     rig.nodes[0].redis.flushall()
     client.store("net", patterns[::-1])
     assert recovered(client, "net", patterns[2]).label == "0"
+
+
+def test_a_master_that_thaws_after_a_failover_gets_no_writes(rig, rng):
+    client = rig.sentinel().start().client()
+    patterns = signs(rng, 30, 64)
+    master, replica = rig.nodes
+    with ThreadPoolExecutor(4) as threads:
+        # Leaves several idle connections to the master.
+        list(threads.map(lambda _: client.list_networks(), range(50)))
+    with paused(master):
+        eventually(lambda: replica.redis.info("replication")["role"] == "master")
+        eventually(lambda: _stores(client, "first"))
+    for index, pattern in enumerate(patterns):
+        client.store("net", [pattern])
+        assert recovered(client, "net", pattern).label == str(index)
+    assert Networks(replica.redis).current("net").network.pattern_count == 30
+
+
+def _stores(client, name):
+    with contextlib.suppress(hopfield.Unavailable):
+        return client.store(name, [[1, 0]])
 
 
 def test_a_call_whose_task_redis_lost_is_made_again(service, name):
@@ -156,6 +178,11 @@ def test_a_full_or_evicting_redis_gives_a_clear_error(rig, rng):
     with pytest.raises(hopfield.LimitExceeded, match="Redis is full"):
         client.set_weights("large", np.zeros((2500, 2500)))
     assert rig.keys("*large*") == []
+    eventually(lambda: rig.nodes[0].redis.info()["used_memory"] < 20e6)
+    client.store("graded", signs(rng, 1, 1000), rule="hebb")
+    job = client.submit("graded", signs(rng, 10_000, 1000), gain=1, max_iterations=1)
+    with pytest.raises(hopfield.LimitExceeded, match="Redis is full"):
+        job.result()
     eventually(lambda: rig.nodes[0].redis.info()["used_memory"] < 20e6)
     assert client.recall("net", [1, 0]).label == "0"
 

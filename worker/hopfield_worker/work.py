@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from hopfield import HopfieldError
 from hopfield_core import warm_up
-from hopfield_storage.connection import Redis, connect
+from hopfield_storage.connection import Redis, connect, follow_leader
 from hopfield_storage.consumer import Consumer
 from hopfield_storage.jobs import Jobs
 from hopfield_storage.keys import Lane
@@ -51,6 +51,7 @@ class Worker:
     def __init__(self, redis: Redis, cache_bytes: int, heartbeat_file: Path | None) -> None:
         self._id = f"{socket.gethostname()}-{os.getpid()}-{new_id()[:6]}"
         self._heartbeat_file = heartbeat_file
+        self._redis = redis
         self._roster = Roster(redis)
         self._draining = draining = threading.Event()
         networks = Networks(redis)
@@ -119,6 +120,7 @@ class Worker:
     def _beat(self, *, last: bool = False) -> None:
         # Each lane adds to its own tally; dict.copy reads one in a single step.
         counted = sum((Counter(dict.copy(loop.tally)) for loop in self._loops), Counter[str]())
+        follow_leader(self._redis)
         self._roster.beat(self._id, counted - self._reported, last=last)
         self._reported = counted
         self._next_beat = time.monotonic() + BEAT_SECONDS

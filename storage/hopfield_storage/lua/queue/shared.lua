@@ -32,13 +32,8 @@ local function is_open(job)
   return state == 'queued' or state == 'running'
 end
 
-local function end_job(lane, job, state)
-  if state ~= 'done' then
-    for part = 0, redis.call('HGET', job, 'parts') - 1 do
-      remove(lane, redis.call('HGET', job, 'entry:' .. part))
-      redis.call('HDEL', job, 'task:' .. part, 'result:' .. part)
-    end
-  end
+local function end_job(job, state)
   redis.call('HSET', job, 'state', state)
   redis.call('PEXPIRE', job, redis.call('HGET', job, 'keep'))
+  return redis.call('HMGET', job, 'version', 'holder')
 end

@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- Cancels a job or, given an entry that is still in the lane, fails it.
+-- KEYS: lane, job.  ARGV: nothing, or the entry and its failure.
+-- Returns the job's version and holder if this ended the job.
+local lane, job, entry = KEYS[1], KEYS[2], ARGV[1]
+if (entry and not remove(lane, entry)) or not is_open(job) then return nil end
+for part = 0, redis.call('HGET', job, 'parts') - 1 do
+  remove(lane, redis.call('HGET', job, 'entry:' .. part))
+  redis.call('HDEL', job, 'task:' .. part, 'result:' .. part)
+end
+if entry then redis.call('HSET', job, 'failure', ARGV[2]) end
+return end_job(job, entry and 'failed' or 'cancelled')
