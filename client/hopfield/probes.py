@@ -58,6 +58,8 @@ class Probes:
         request = pb.RecallRequest()
         request.name = self._name
         self._probes.write(request.probes, start, stop)
+        if self.count > 1:
+            request.share_states = True
         if self._known:
             self._known.write(request.known, *((0, 1) if self._known.count == 1 else (start, stop)))
         if self._options and start == 0:

@@ -88,6 +88,14 @@ class Result(Brief):
     trace: Trace | None
 
 
+def _packed_states(columns: pb.Columns) -> bytes:
+    """One state for each probe."""
+    if not (rows := columns.state_rows):
+        return columns.states.packed
+    shared = np.frombuffer(columns.states.packed, np.uint8).reshape(columns.states.count, -1)
+    return shared.take(np.frombuffer(rows, "<u4"), axis=0).tobytes()
+
+
 class Part:
     """Reads single results out of one message of columns."""
 
@@ -95,10 +103,10 @@ class Part:
         self._columns = columns
         self._dtype = dtype
         states = columns.states
-        self._count, self._shape, self._spelling = states.count, tuple(states.shape), states.spelling
+        self._count, self._shape, self._spelling = len(columns.outcomes), tuple(states.shape), states.spelling
         # Each reading of a bytes field copies it, so all are read once. Empty ones are absent.
         self._data: dict[str, Any] = {_COLUMN_NAMES[field]: value for field, value in columns.ListFields()}
-        self._data["states"] = states.packed
+        self._data["states"] = _packed_states(columns)
         if "outputs" in self._data:
             self._data["outputs"] = columns.outputs.packed
 
@@ -163,12 +171,13 @@ class Batch(Sequence[Result]):
     def __init__(self, columns: Sequence[pb.Columns], dtype: np.dtype[Any] | None = None) -> None:
         self._columns = columns
         self._dtype = dtype
-        self._starts = [0, *accumulate(part.states.count for part in columns)]
+        self._starts = [0, *accumulate(len(part.outcomes) for part in columns)]
         self._parts: dict[int, Part] = {}
 
     @cached_property
     def states(self) -> Array:
-        return unpack_all([part.states for part in self._columns], self._dtype)
+        first = self._columns[0].states
+        return unpack(b"".join(map(_packed_states, self._columns)), first.shape, first.spelling, self._dtype)
 
     @cached_property
     def outputs(self) -> Array | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections.abc import Awaitable, Callable
 
 from hopfield import HopfieldError, Unavailable
 from hopfield_storage.failures import from_failure
@@ -14,6 +15,8 @@ WATCH_SECONDS = 0.5
 LOOKS_UNTIL_LOST = 4
 # Calls that wait ride out an outage of Redis, or of all workers, for this many looks.
 LOOKS_UNTIL_DOWN = 6
+# With fewer calls than this under way, there is no company worth waiting for.
+CROWD = 3
 LINGER_SECONDS = 0.002
 POST_BYTES = 2**22
 POST_TASKS = 1000
@@ -48,7 +51,10 @@ class Dispatcher:
         return ticket
 
     async def run(self) -> None:
-        await asyncio.gather(self._send(), self._receive(), self._watch())
+        producer = self._producer
+        await asyncio.gather(
+            self._send(), self._receive(producer.replies), self._receive(producer.told), self._watch()
+        )
 
     async def close(self) -> None:
         await self._producer.close()
@@ -84,7 +90,7 @@ class Dispatcher:
         """While every worker has a task of ours, a new one would only wait in Redis. Waiting here
         instead, briefly, lets it share a round trip with those that follow."""
         busy = [ticket for ticket in self._last_posts if not ticket.done()]
-        if len(busy) >= max(1, self.workers):
+        if len(busy) >= max(1, self.workers) and len(self._tickets) >= CROWD:
             await asyncio.wait(busy, timeout=LINGER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         self._last_posts = busy[-self.workers :]
 
@@ -112,10 +118,10 @@ class Dispatcher:
             else:
                 self._unwanted.append(entry)
 
-    async def _receive(self) -> None:
+    async def _receive(self, replies: Callable[[], Awaitable[list[records.Reply]]]) -> None:
         while True:
             try:
-                for reply in await self._producer.replies():
+                for reply in await replies():
                     self._settle(reply)
                 # The calls answer first; asking Redis for more can wait.
                 await asyncio.sleep(0)

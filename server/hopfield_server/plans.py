@@ -24,7 +24,7 @@ QUICK_FEW_SECONDS = 0.5
 # How much more an iteration costs when most neurons change.
 RESTLESS_FACTOR = 10
 # Long enough to hide a task's round trip, and short enough to keep the workers level.
-TASK_SECONDS = 0.02
+TASK_SECONDS = 0.05
 USUAL_ITERATIONS = 3
 # A dense network is read from memory once for all the probes of a task.
 FEWEST_ROWS = 64
@@ -104,6 +104,7 @@ class RecallPlan(Plan[pb.RecallRequest]):
             check_options(options, version)
         network = version.network
         self._side = (network.output_shape if options.reverse else None) or network.shape
+        self._share_states = first.share_states
         self._header: pb.States | None = None
         self.iterations = options.max_iterations or MAX_ITERATIONS
         self.row_result_bytes = self._result_bytes()
@@ -138,6 +139,7 @@ class RecallPlan(Plan[pb.RecallRequest]):
         for start, stop in self._spans(probes.count, rows):
             task = self._task()
             task.recall.options.CopyFrom(self._options)
+            task.recall.share_states = self._share_states
             task.recall.probes.CopyFrom(self._header)
             _cut(task.recall.probes, probes, packed, start, stop)
             if known:

@@ -1,6 +1,5 @@
 """Clients for a single Redis, Sentinel or Cluster, chosen by URL, and the translation of their errors."""
 
-import asyncio
 import contextlib
 import time
 from types import TracebackType
@@ -37,7 +36,7 @@ def connect(url: str) -> Redis:
     while True:
         try:
             with translated:
-                client = _client(redis, url)
+                client = make_client(redis, url)
                 check(client)
             return client
         except Unavailable as error:
@@ -60,58 +59,15 @@ def follow_leader(client: Redis) -> None:
     One that was only frozen or cut off comes back believing that it still leads, and for some
     seconds would accept writes that are then lost.
     """
-    if pool := _sentinel_pool(client):
+    if pool := sentinel_pool(client):
         # While the Sentinels are away, the master that we know is the best guess.
         with contextlib.suppress(exceptions.RedisError):
             pool.get_master_address()
 
 
-def _sentinel_pool(client: Redis) -> Any:
+def sentinel_pool(client: Redis) -> Any:
     pool = getattr(client, "connection_pool", None)
     return pool if isinstance(pool, redis.SentinelConnectionPool) else None
-
-
-class Line:
-    """An asyncio connection that is kept for one purpose, to the Redis that `client` uses.
-
-    redis-py's pool and timeouts cost as much as a small command does, so a line does without them.
-    A Cluster client needs both to follow its slots.
-    """
-
-    def __init__(self, url: str, client: Redis) -> None:
-        self._client = _client(redis.asyncio, url)
-        self._sentinel = _sentinel_pool(client)
-        self._connection: Any = None
-        if not is_cluster(client):
-            self._connection = self._client.connection_pool.make_connection()
-            self._connection.socket_timeout = None
-
-    async def call(self, *command: Any) -> Any:
-        """One command at a time."""
-        with translated:
-            if self._connection is None:
-                return await self._client.execute_command(*command)
-            try:
-                async with asyncio.timeout(SOCKET_TIMEOUT):
-                    if self._sentinel:
-                        await self._follow_leader()
-                    await self._connection.send_command(*command)
-                    return await self._connection.read_response()
-            except BaseException:
-                # An answer may still come, or another node may lead by now: start afresh.
-                await self._connection.disconnect(nowait=True)
-                raise
-
-    async def _follow_leader(self) -> None:
-        if (self._connection.host, self._connection.port) != self._sentinel.master_address:
-            await self._connection.disconnect(nowait=True)
-        # Sending would connect too, but without asking Sentinel where to.
-        await self._connection.connect()
-
-    async def close(self) -> None:
-        if self._connection:
-            await self._connection.disconnect(nowait=True)
-        await self._client.aclose()
 
 
 def is_cluster(client: Redis) -> bool:
@@ -138,7 +94,7 @@ def check(client: Redis) -> None:
             )
 
 
-def _client(api: Any, url: str) -> Redis:
+def make_client(api: Any, url: str) -> Redis:
     # A blind repeat could apply a write twice; callers retry whole requests, which carry ids.
     no_retry = api.retry.Retry(NoBackoff(), 0)
     shared = {

@@ -1,18 +1,21 @@
 """A worker's end of one lane: it takes tasks on a lease, and answers them."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from redis.exceptions import ResponseError
+from redis.exceptions import NoPermissionError, ResponseError
 
-from hopfield_storage.connection import Redis, translated
+from hopfield_storage.connection import Redis, is_cluster, translated
 from hopfield_storage.keys import Lane
 from hopfield_storage.scripts import Script
 
 GROUP = "workers"
 LEASE_MS = 4000
 WAIT_MS = 500
+# Redis drops a subscriber that falls far behind, so only small replies go by channel.
+TOLD_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,23 @@ class Consumer:
 
     def answer(self, replies: Sequence[tuple[Delivery, bytes]], take: int) -> list[Delivery]:
         """Publishes replies to callers, and takes up to `take` waiting tasks in the same round trip."""
+        if len(replies) == 1 and self._tell(*replies[0]):
+            replies = [(replies[0][0], b"")]
         arguments = [value for delivery, reply in replies for value in (delivery.entry, reply)]
         owners = [delivery.owner for delivery, _ in replies]
         return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
+
+    def _tell(self, delivery: Delivery, reply: bytes) -> bool:
+        """Sends a reply ahead on its caller's channel, and returns whether the caller heard it.
+
+        That is no write, so it does not wait for the disk as the acknowledgement must. If the task
+        is then run again, the caller ignores the second reply.
+        """
+        if len(reply) > TOLD_BYTES or is_cluster(self._redis):
+            return False
+        with translated, contextlib.suppress(NoPermissionError):
+            return bool(self._redis.execute_command("PUBLISH", delivery.owner, reply))
+        return False
 
     def renew(self, deliveries: Sequence[Delivery]) -> set[bytes]:
         """Returns the entries that were cancelled, or went to another worker."""

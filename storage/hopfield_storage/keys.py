@@ -7,7 +7,7 @@
     hopfield:{net:NAME}:turn             string  the writer that lost a race, and goes next
 
     hopfield:{queue}:lane:LANE           stream  tasks that wait or run
-    hopfield:{queue}:caller:ID           string  this server is alive, and wants its replies
+    hopfield:{queue}:caller:ID           string  this server wants its replies; also its channel
     hopfield:{queue}:caller:ID:replies   list    those replies
     hopfield:{queue}:job:ID              hash    a job's state, tasks and results
     hopfield:{queue}:workers             zset    workers, by when they count as dead

@@ -143,10 +143,11 @@ class Networks:
             edited = edit(base)
             if isinstance(edited, Draft):
                 staged, edited = edited.data, edited.version()
-            self._stage(name, staged, stop)
+            last_trip = self._stage(name, staged, stop)
             kept = {chunk.id for chunk in edited.chunks()} if edited else set()
             dropped = [chunk for chunk in base.chunks() if chunk.id not in kept] if base else []
-            committed = self._commit(
+            committed = self._commit.ending(
+                last_trip,
                 [*guard, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
                 [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
             )
@@ -158,17 +159,18 @@ class Networks:
             raise
         return edited
 
-    def _stage(self, name: str, data: dict[str, bytes | memoryview], stop: Stop) -> None:
+    def _stage(self, name: str, data: dict[str, bytes | memoryview], stop: Stop) -> Redis:
+        """Uploads the chunks, but returns the last pipeline unsent: the commit shares its disk sync."""
         seconds = STAGING_SECONDS + round(sum(map(len, data.values())) / SLOWEST_UPLOAD)
-        chunks = list(data.items())
-        for start in range(0, len(chunks), CHUNKS_PER_TRIP):
-            if stop.is_set():
-                raise Stopped
-            with translated:
-                pipeline = self._redis.pipeline(transaction=False)
-                for chunk_id, payload in chunks[start : start + CHUNKS_PER_TRIP]:
-                    pipeline.set(keys.chunk(name, chunk_id), payload, ex=seconds)
-                pipeline.execute()
+        pipeline = self._redis.pipeline(transaction=False)
+        for number, (chunk_id, payload) in enumerate(data.items(), 1):
+            pipeline.set(keys.chunk(name, chunk_id), payload, ex=seconds)
+            if number % CHUNKS_PER_TRIP == 0:
+                with translated:
+                    pipeline.execute()
+                stop.check()
+        stop.check()
+        return pipeline
 
 
 def _chunk_keys(name: str, chunks: Iterable[records.Chunk]) -> list[str]:

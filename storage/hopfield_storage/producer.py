@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from hopfield import LimitExceeded, Unavailable
 from hopfield_storage import keys
-from hopfield_storage.connection import Line, Redis
+from hopfield_storage.connection import Redis
 from hopfield_storage.keys import Lane
+from hopfield_storage.line import Line
 from hopfield_storage.scripts import AsyncScript
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_storage.versions import Gone, Version, new_id
@@ -39,7 +40,9 @@ class Producer:
     def __init__(self, url: str, redis: Redis, lane: Lane, max_depth: int) -> None:
         caller_id = new_id()
         self._max_depth = max_depth
-        self._lines = sending, watching, self._receiving = [Line(url, redis) for _ in range(3)]
+        self._lines = sending, watching, self._receiving, self._listening = [
+            Line(url, redis) for _ in range(4)
+        ]
         self._keys = [lane.key, keys.caller(caller_id), keys.WORKERS]
         self._replies = keys.replies(caller_id)
         self._post = AsyncScript(sending, "queue", "post")
@@ -73,6 +76,11 @@ class Producer:
         """Waits up to a second for replies."""
         popped = await self._receiving.call("BLMPOP", 1, 1, self._replies, "LEFT", "COUNT", REPLIES_PER_TRIP)
         return list(map(records.Reply.FromString, popped[1])) if popped else []
+
+    async def told(self) -> list[records.Reply]:
+        """Waits up to a second for a reply that a worker sends ahead. Never on a Cluster."""
+        message = await self._listening.listen(self._keys[1])
+        return [] if message is None else [records.Reply.FromString(message)]
 
     async def close(self) -> None:
         for line in self._lines:

@@ -8,7 +8,8 @@ from typing import Any
 from redis.exceptions import NoScriptError
 
 from hopfield import Unavailable
-from hopfield_storage.connection import Line, Redis, translated
+from hopfield_storage.connection import Redis, translated
+from hopfield_storage.line import Line
 
 
 class _Source:
@@ -32,6 +33,12 @@ class Script:
                 return self._redis.execute_command("EVALSHA", self._source.sha, len(keys), *keys, *arguments)
             except NoScriptError:
                 return self._redis.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
+
+    def ending(self, pipeline: Redis, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
+        """Sends a pipeline with this script as its last command, and returns the script's answer."""
+        with translated:
+            pipeline.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
+            return pipeline.execute()[-1]
 
 
 class AsyncScript:

@@ -143,12 +143,13 @@ def test_a_change_that_is_cut_short_leaves_the_old_version_and_no_litter(service
     expiries = []
 
     class StopsMidway(Stop):
-        def is_set(self):
+        def check(self):
             staged = [
                 key for key in service.keys(f"*{name}*:chunk:*") if key.rpartition(":")[2] not in before
             ]
             expiries.extend(map(redis.ttl, staged))
-            return bool(staged)
+            if staged:
+                raise Stopped
 
     def edit(base):
         draft = Draft.after(base)

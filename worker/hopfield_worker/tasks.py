@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from hopfield import Outcome, Rule, Update
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield_core import Options, Runs, Stop, bits_from_bytes, bits_to_bytes, evaluate
+from hopfield_core import Options, Stop, bits_from_bytes, evaluate
 from hopfield_storage import defaults
 from hopfield_storage.shelf import Loaded, Shelf
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_storage.versions import read_version
+from hopfield_worker.columns import write_columns
 from hopfield_worker.plain import plain_results
 
 DEFAULT_OPTIONS = Options()
@@ -53,7 +54,7 @@ class Performer:
             self._tally[outcome] += outcomes.count(number)
 
         response = pb.RecallResponse()
-        _write_columns(response.columns.add(), loaded, request, runs, width)
+        write_columns(response.columns.add(), loaded, request, runs, width)
         return pb.RecallResponse(results=plain_results(response.columns)) if plain else response
 
 
@@ -73,48 +74,6 @@ def _options(request: pb.RecallRequest, width: int) -> Options:
 
 def _vector(values: Sequence[float]) -> NDArray[np.float64] | None:
     return np.array(values, np.float64) if values else None
-
-
-def _write_columns(
-    columns: pb.Columns, loaded: Loaded, request: pb.RecallRequest, runs: Runs, width: int
-) -> None:
-    probes, version = request.probes, loaded.version
-    columns.states.CopyFrom(probes)
-    columns.states.packed = bits_to_bytes(runs.states, width)
-    columns.outcomes = runs.outcomes.tobytes()
-    columns.iterations = runs.iterations.tobytes()
-    columns.energies = runs.energies.tobytes()
-    columns.periods = runs.periods.tobytes()
-    columns.matches = runs.matches.tobytes()
-    columns.indices = runs.indices.tobytes()
-    columns.nearest = runs.nearest.tobytes()
-    columns.distances = runs.distances.tobytes()
-    columns.ambiguous = runs.ambiguous.tobytes()
-    columns.above_noise = runs.above_noise.tobytes()
-    labels, label = columns.labels, loaded.table.label
-    for index in _named(runs, len(loaded.table)):
-        labels[index] = label(index)
-
-    if len(runs.cycles):
-        columns.cycles = bits_to_bytes(runs.cycles, width)
-    if runs.outputs is not None:
-        network = version.record.network
-        columns.outputs.count = probes.count
-        columns.outputs.spelling = probes.spelling
-        columns.outputs.shape.extend(network.shape if request.options.reverse else network.output_shape)
-        columns.outputs.packed = bits_to_bytes(runs.outputs, version.width + version.output_width - width)
-    if runs.activations is not None:
-        columns.activations = runs.activations.tobytes()
-    if runs.trace_states is not None and runs.trace_energies is not None:
-        columns.trace_states = bits_to_bytes(runs.trace_states, width)
-        columns.trace_energies = runs.trace_energies.tobytes()
-
-
-def _named(runs: Runs, pattern_count: int) -> Sequence[int] | set[int]:
-    """The patterns whose labels a response needs: all of them, if sending those is less work than looking."""
-    if pattern_count <= runs.nearest.size // 8:
-        return range(pattern_count)
-    return {*runs.indices.tolist(), *runs.nearest.ravel().tolist()} - {-1}
 
 
 def _energy(loaded: Loaded, request: pb.EnergyRequest, stop: Stop) -> pb.EnergyResponse:

@@ -154,6 +154,9 @@ def _prepare(log_level: LogLevel) -> None:
     log_as_json(log_level)
     # Until it is ready to drain, a process just leaves. A container's first one would ignore SIGTERM.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # Once glibc has freed a block this large, it reuses smaller ones instead of faulting in fresh pages
+    # for each message.
+    bytes(16 * MIB)
 
 
 def register(app: typer.Typer) -> None:

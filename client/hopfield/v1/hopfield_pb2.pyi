@@ -526,7 +526,10 @@ class RecallRequest(google.protobuf.message.Message):
     PROBES_FIELD_NUMBER: builtins.int
     KNOWN_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
+    SHARE_STATES_FIELD_NUMBER: builtins.int
     name: builtins.str
+    share_states: builtins.bool
+    """Allow Columns.state_rows, which makes the answer to a large batch far smaller."""
     @property
     def probes(self) -> global___States: ...
     @property
@@ -542,9 +545,10 @@ class RecallRequest(google.protobuf.message.Message):
         probes: global___States | None = ...,
         known: global___States | None = ...,
         options: global___RecallOptions | None = ...,
+        share_states: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["known", b"known", "options", b"options", "probes", b"probes"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes", "share_states", b"share_states"]) -> None: ...
 
 global___RecallRequest = RecallRequest
 
@@ -615,6 +619,7 @@ class Columns(google.protobuf.message.Message):
     ACTIVATIONS_FIELD_NUMBER: builtins.int
     TRACE_STATES_FIELD_NUMBER: builtins.int
     TRACE_ENERGIES_FIELD_NUMBER: builtins.int
+    STATE_ROWS_FIELD_NUMBER: builtins.int
     outcomes: builtins.bytes
     """uint8 Outcome."""
     iterations: builtins.bytes
@@ -643,6 +648,10 @@ class Columns(google.protobuf.message.Message):
     """Packed states: iterations + 1 for each probe, if a trace was asked for."""
     trace_energies: builtins.bytes
     """float64, one for each state of `trace_states`."""
+    state_rows: builtins.bytes
+    """Only with share_states. If set, `states` holds each stored pattern that was reached just once,
+    and this uint32 column says which of `states` each probe ended in.
+    """
     @property
     def states(self) -> global___States: ...
     @property
@@ -671,9 +680,10 @@ class Columns(google.protobuf.message.Message):
         activations: builtins.bytes = ...,
         trace_states: builtins.bytes = ...,
         trace_energies: builtins.bytes = ...,
+        state_rows: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
 
 global___Columns = Columns
 

@@ -1,10 +1,11 @@
 #!lua flags=allow-oom
 -- Acknowledges callers' tasks and publishes their replies, then takes the next tasks.
 -- KEYS: lane, then each task's caller.  ARGV: worker, how many to take, then entry, reply, ...
+-- A reply is '' if the caller has it already.
 -- Returns the entries taken.
 for i = 2, #KEYS do
   local patience = redis.call('PTTL', KEYS[i])
-  if remove(KEYS[1], ARGV[2 * i - 1]) and patience > 0 then
+  if remove(KEYS[1], ARGV[2 * i - 1]) and patience > 0 and ARGV[2 * i] ~= '' then
     redis.call('RPUSH', KEYS[i] .. ':replies', ARGV[2 * i])
     redis.call('PEXPIRE', KEYS[i] .. ':replies', patience)
   end
