@@ -1,12 +1,14 @@
 """Driving the engine's loop from Python."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import Bits
+from .bits import Bits, blocks
 from .engine.batch import Batch, Plan
+from .engine.full import make_landmarks
 from .engine.history import make_history
 from .engine.jit import kernel_array
 from .engine.layer import with_input
@@ -19,7 +21,10 @@ from .stop import Stop
 
 _GRADED_TOLERANCE = 1e-6
 _USUAL_ITERATIONS = 1000
+_FEWEST_FOR_PRODUCT, _NARROWEST_FOR_PRODUCT = 16, 512
 _NO_TAPE = Tape(np.zeros((0, 3), np.int64), np.zeros((0, 0), np.uint64), np.zeros(0))
+
+_Leg = tuple[Any, Batch, Ends, Tape]
 
 
 class Runner:
@@ -31,6 +36,7 @@ class Runner:
         self._always_sync = isinstance(model, Bidirectional)
         self._descends = model.descends and not graded
         self._resting = np.full(len(probed) if model.costly_to_confirm and not graded else 0, np.nan)
+        self._lacks_landmarks = not len(probed) and not graded and probed.width >= _NARROWEST_FOR_PRODUCT
         self._history = make_history(_USUAL_ITERATIONS)
         self._nobody = np.zeros((1, len(self._network.layer.on)), np.uint64)
 
@@ -55,8 +61,13 @@ class Runner:
         if hidden is not None:
             ends.hidden[:] = hidden
         plan = self._plan(options, stop)
-        oscillating = settle_all(network, self._catalogue, resting, history, plan, batch, ends, tape)
-        stop.check()
+        legs: Iterable[_Leg] = [(network, batch, ends, tape)]
+        if self._lacks_landmarks and len(batch.probes) >= _FEWEST_FOR_PRODUCT:
+            legs = _with_own_landmarks(network, batch, ends, tape)
+        oscillating = 0
+        for network, batch, part, tape in legs:
+            oscillating += settle_all(network, self._catalogue, resting, history, plan, batch, part, tape)
+            stop.check()
         return ends, oscillating
 
     def cycles(self, batch: Batch, ends: Ends, options: Options, stop: Stop) -> Bits:
@@ -95,6 +106,22 @@ class Runner:
             options.known is not None,
             may_cycle,
             stop.flag,
+        )
+
+
+def _with_own_landmarks(network: Any, batch: Batch, ends: Ends, tape: Tape) -> Iterator[_Leg]:
+    """Given weights have no patterns to start from, so a run would begin by adding up half their rows.
+    One matrix product finds the first fields of many probes far sooner."""
+    weights, binary = network.weights, bool(network.layer.middle)
+    for runs in blocks(len(batch.probes), network.layer.width):
+        probes = batch.probes[runs]
+        own = weights._replace(landmarks=make_landmarks(weights.outgoing, probes, binary))
+        unknown = batch.unknown if len(batch.unknown) == 1 else batch.unknown[runs]
+        yield (
+            network._replace(weights=own),
+            Batch(probes, unknown, np.arange(len(probes)).reshape(-1, 1)),
+            Ends(*(column[runs] for column in ends)),
+            tape._replace(windows=tape.windows[runs]),
         )
 
 

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hopfield_core as core
+from hopfield_core.bits import pack
 from tests import reference
 
 from .networks import (
@@ -194,3 +195,24 @@ def test_energy_never_rises_one_neuron_at_a_time(rule, rng, width, update, binar
         runs = recall(memory, probe, update=update, trace=True, max_iterations=10_000)
         assert runs.outcomes[0] == 1
         assert (np.diff(runs.trace_energies) <= 0).all()
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("update", ["sync", "strongest"])
+def test_a_large_batch_on_given_weights_equals_single_runs(binary, update):
+    """Such a batch starts from a matrix product, a block of probes at a time."""
+    rng, width, count = np.random.default_rng(3), 1100, 300
+    matrix = rng.normal(size=(width, width))
+    arrays = core.adopt(matrix + matrix.T, rng.normal(size=width)).arrays
+    memory = core.open_memory("given", core.Patterns(width), None, binary=binary, arrays=arrays)
+    probes, known = pack(rng.random((count, width)) < 0.5), pack(rng.random((count, width)) < 0.9)
+
+    def recall(rows):
+        options = core.Options(update=update, max_iterations=3, known=known[rows], trace=True)
+        return memory.recall(probes[rows], options, core.Stop())
+
+    together, alone = recall(slice(None)), [recall([row]) for row in range(count)]
+    for column in ("states", "energies", "iterations", "trace_states", "trace_energies", "cycles"):
+        assert np.array_equal(
+            getattr(together, column), np.concatenate([getattr(each, column) for each in alone])
+        )

@@ -108,6 +108,16 @@ def summable(matrix: Floats) -> Floats:
     return rounded
 
 
+def make_landmarks(outgoing: Floats, states: Bits, binary: bool) -> Floats:
+    width, targets = outgoing.shape
+    sources = 64 * word_count(width)
+    landmarks = aligned_zeros(np.float64, len(states), sources + targets)
+    for rows in blocks(len(states), width):
+        landmarks[rows, :width] = values = neuron_values(states[rows], width, binary)
+        landmarks[rows, sources:] = values @ outgoing
+    return landmarks
+
+
 def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], Full]:
     """Lay the matrix out once; each call of the result adds scratch arrays for one thread."""
     width = matrix.shape[1]
@@ -116,10 +126,7 @@ def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], F
     for rows in blocks(*matrix.shape):
         outgoing[:, rows] = summable(matrix[rows]).T
     count = min(len(patterns), max(matrix.size // (sources + targets), _LEAST_LANDMARKS))
-    landmarks = aligned_zeros(np.float64, count, sources + targets)
-    for rows in blocks(count, width):
-        landmarks[rows, :width] = values = neuron_values(patterns[rows], width, binary)
-        landmarks[rows, sources:] = values @ outgoing
+    landmarks = make_landmarks(outgoing, patterns[:count], binary)
     return lambda: Full(
         outgoing,
         landmarks,
