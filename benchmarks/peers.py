@@ -18,6 +18,8 @@ from .timing import best_time
 
 Spins = NDArray[Any]
 Singles = NDArray[np.float32]
+Choice = tuple[list[Singles], int, int]
+"""The matrices to multiply by, the rows in a batch, and the threads that share the batches."""
 
 _SIGN_BIT = np.uint32(31)
 _FLOAT32_TIE = 1e-5
@@ -51,20 +53,21 @@ class NumpyPeer:
 
     def tune(self, probes: Spins) -> "NumpyPeer":
         width = probes.shape[1]
-        forms = [self._factors] + (
-            [self._matrix] if width <= 1024 else []
-        )  # beyond, it is several times slower
-        choices = [
-            (form, max(numbers // width, 1), threads)
+        # Beyond 1,024 neurons the full matrix is several times slower.
+        forms = [self._factors, self._matrix] if width <= 1024 else [self._factors]
+        sizes = [max(numbers // width, 1) for numbers in (2**15, 2**16, 2**17, 2**18, 2**20, 2**22)]
+        sample = probes[: self._cores * 2**22 // width]
+        finalists = [
+            choice
             for form in forms
-            for numbers in (2**15, 2**16, 2**17, 2**18, 2**20, 2**22)
             for threads in {1, self._cores}
+            for choice in self._ranked([(form, rows, threads) for rows in sizes], sample)[:2]
         ]
-        sample = probes[: 2**22 // width]
-        self._choice = min(
-            choices, key=lambda choice: best_time(partial(self._run, sample, *choice), seconds=0)
-        )
+        self._choice = self._ranked(finalists, probes)[0]
         return self
+
+    def _ranked(self, choices: list[Choice], probes: Spins) -> list[Choice]:
+        return sorted(choices, key=lambda choice: best_time(partial(self._run, probes, *choice), seconds=0.2))
 
     def recall(self, probes: Spins) -> Singles:
         return self._run(probes, *self._choice)

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+TABLE_HEAD = "| Work | Against | Ours, µs | Theirs, µs | Ratio | Target |\n|---|---|--:|--:|--:|---|"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -20,9 +22,14 @@ class Row:
         return self.theirs / self.ours
 
     def __str__(self) -> str:
-        times = f"{self.ours * 1e6:10.2f} µs {self.theirs * 1e6:10.2f} µs"
-        verdict = "met" if self.ratio >= self.target else "MISSED"
-        return f"{self.work:46} {self.against:24} {times} {self.ratio:8.1f}× {verdict} ({self.target:g}×)"
+        """A line of a Markdown table."""
+        times = f"{_rounded(self.ours * 1e6):>7} | {_rounded(self.theirs * 1e6):>7}"
+        verdict = f"{self.target:g}×{'' if self.ratio >= self.target else ', missed'}"
+        return f"| {self.work:51} | {self.against:23} | {times} | {_rounded(self.ratio):>5}× | {verdict} |"
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.1f}" if number >= 10 else f"{number:.2f}"
 
 
 def best_time(work: Callable[[], object], units: int = 1, seconds: float = 0.5) -> float:
