@@ -27,6 +27,17 @@ def eventually(check, seconds=20):
     return found
 
 
+_ports = set()
+
+
+def new_port():
+    """A free port that no other child has been promised."""
+    while (port := free_port()) in _ports:
+        pass
+    _ports.add(port)
+    return port
+
+
 def kill(child):
     child.process.kill()
     child.process.wait()
@@ -68,7 +79,7 @@ class Rig(Family):
         self._clients = contextlib.ExitStack()
 
     def node(self, *options, config=None):
-        port = free_port()
+        port = new_port()
         folder = self.folder / f"redis-{port}"
         folder.mkdir()
         settings = ["--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)]
@@ -88,7 +99,7 @@ class Rig(Family):
         return self
 
     def cluster(self):
-        buses = [free_port() for _ in range(3)]
+        buses = [new_port() for _ in range(3)]
         nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus)) for bus in buses]
         for index, node in enumerate(nodes):
             node.redis.execute_command(
@@ -134,7 +145,7 @@ class Rig(Family):
         return self.spawn([*HOPFIELD, *map(str, arguments)], env=env)
 
     def server(self, *options):
-        port, metrics_port = free_port(), free_port()
+        port, metrics_port = new_port(), new_port()
         child = self.run("server", "--port", port, "--metrics-port", metrics_port, *options)
         child.target, child.metrics_port, child.starts = f"127.0.0.1:{port}", metrics_port, 1
         self.servers.append(child)

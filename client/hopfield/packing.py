@@ -43,6 +43,11 @@ def row_bytes(shape: Sequence[int]) -> int:
     return (math.prod(shape) + 7) // 8
 
 
+def fits(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Shapes fit if they are equal, or if one of them is the other made flat."""
+    return shape == other or (math.prod(shape) == math.prod(other) and 1 in (len(shape), len(other)))
+
+
 def numbers(values: ArrayLike, what: str) -> Array:
     """`values` as an array of real numbers, without copying one that already is."""
     try:

@@ -120,7 +120,7 @@ def _with_own_landmarks(network: Any, batch: Batch, ends: Ends, tape: Tape) -> I
         yield (
             network._replace(weights=own),
             Batch(probes, unknown, np.arange(len(probes)).reshape(-1, 1)),
-            Ends(*(column[runs] for column in ends)),
+            Ends._make(column[runs] for column in ends),
             tape._replace(windows=tape.windows[runs]),
         )
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hopfield import InvalidArgument, Rule, limits
 from hopfield.arguments import one_each
-from hopfield.packing import check_shape, pack, row_bytes
+from hopfield.packing import check_shape, fits, pack, row_bytes
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_storage.versions import Version
 
@@ -66,9 +66,8 @@ def _packed(message: pb.States, what: str) -> pb.States:
 
 
 def fit(shape: Sequence[int], wanted: tuple[int, ...], what: str, of: str) -> None:
-    """Shapes fit if they are equal, or if one of them is the other made flat."""
     given = tuple(shape)
-    if given == wanted or (math.prod(given) == math.prod(wanted) and 1 in (len(given), len(wanted))):
+    if fits(given, wanted):
         return
     mend = "resize them"
     if given == wanted[1:]:

@@ -1,6 +1,7 @@
 """A checked recall, energy or evaluate call, cut into tasks that all the workers can share."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
@@ -43,7 +44,7 @@ def iteration_seconds(version: Version) -> float:
     return 2e-7 + 1e-11 * width * (rank + 50)
 
 
-class Plan(Generic[Request]):
+class Plan(ABC, Generic[Request]):
     """What the first message of a call settles. `tasks` then cuts each message, the first included."""
 
     def __init__(self, version: Version, total: int, request_id: str, *, plain: bool) -> None:
@@ -73,8 +74,9 @@ class Plan(Generic[Request]):
             rows = min(by_time, math.ceil(self.total / max(1, 2 * workers)))
         return max(1, min(rows, 2 * limits.PART_BYTES // self.row_result_bytes))
 
+    @abstractmethod
     def tasks(self, request: Request, rows: int) -> Iterator[bytes]:
-        raise NotImplementedError
+        """Checks one message, and cuts it into serialised tasks of at most `rows` states."""
 
     def _spans(self, count: int, rows: int) -> list[tuple[int, int]]:
         """Cuts a message evenly. An empty call still gets a task, whose answer gives the shapes."""

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,7 +36,7 @@ class Lease:
     since: float = field(default_factory=time.monotonic)
 
 
-class LaneLoop:
+class LaneLoop(ABC):
     """Runs on its own thread. Another thread renews `leases`, and sets their `stop` if they are lost."""
 
     def __init__(self, consumer: Consumer, shelf: Shelf, draining: threading.Event, most: int) -> None:
@@ -73,9 +74,9 @@ class LaneLoop:
     def _reclaim_is_due(self) -> bool:
         return time.monotonic() >= self._next_reclaim
 
+    @abstractmethod
     def _serve(self, leases: list[Lease]) -> list[Delivery]:
         """Answers the leased tasks. Returns any that were taken in the same round trip."""
-        raise NotImplementedError
 
     def _answer(self, lease: Lease, task: records.Task) -> bytes | records.Failure:
         """Raises `Stopped` if nobody wants the answer, and `Gone` if the task's version is."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hopfield import InvalidArgument, Names
-from hopfield.packing import Array, check_shape, numbers
+from hopfield.packing import Array, check_shape, fits, numbers
 from hopfield_app.extras import needs
 from hopfield_app.files import arrays, tables
 from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, reading, suffix
@@ -128,7 +128,7 @@ def _read_file(path: Path, wanted: Wanted) -> Patterns:
 def _fitted(part: Patterns, shape: Shape, others: str) -> Patterns:
     """Flat fits any shape that has as many neurons, and takes that shape."""
     given = part.states.shape[1:]
-    if math.prod(given) == math.prod(shape) and (given == shape or 1 in (len(given), len(shape))):
+    if fits(given, shape):
         return part if len(shape) == 1 else _reshaped(part, shape)
     mend = "give each as many neurons"
     if len(given) == len(shape) == 2:
