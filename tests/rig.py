@@ -112,8 +112,10 @@ class Rig(Family):
         return self
 
     def sentinel(self):
-        master = self.node("--repl-diskless-sync-delay", "0")
-        replica = self.node("--replicaof", "127.0.0.1", str(master.port))
+        # Sentinel would take a slow disk sync for a dead master, and fail over before it is asked to.
+        unsynced = ("--appendonly", "no")
+        master = self.node("--repl-diskless-sync-delay", "0", *unsynced)
+        replica = self.node("--replicaof", "127.0.0.1", str(master.port), *unsynced)
         eventually(lambda: replica.redis.info("replication")["master_link_status"] == "up")
         config = (
             f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 2000\n"
@@ -187,6 +189,12 @@ class Rig(Family):
 
     def keys(self, pattern="*"):
         return sorted(key.decode() for node in self.nodes for key in node.redis.scan_iter(pattern))
+
+    def __exit__(self, kind, *_):
+        if kind:
+            for child in self._children:
+                print(*child.log.read_text().splitlines()[-10:], sep="\n")
+        self.close()
 
     def close(self):
         self._clients.close()
