@@ -35,6 +35,11 @@ def choice(number: int, enum: Any) -> None:
         raise InvalidArgument(f"{number} is no {enum.DESCRIPTOR.name}: use one of {', '.join(enum.keys())}")
 
 
+def count(message: pb.States) -> int:
+    """How many states a message claims to hold, in either form."""
+    return len(message.rows) or message.count
+
+
 def states(message: pb.States, what: str) -> pb.States:
     """`message` in packed form, with a count, shape and length that agree."""
     choice(message.spelling, pb.Spelling)

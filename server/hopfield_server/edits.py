@@ -38,7 +38,7 @@ class Editor:
             self._found(draft, upload)
             table = Table.empty(upload.patterns.width, upload.outputs.width)
         else:
-            thresholds = self._thresholds(self._with_patterns(base))
+            thresholds = self._networks.read_thresholds(self._with_patterns(base))
             _check_addition(base, thresholds, upload)
             if upload.header.names.ByteSize() and upload.header.names != self._networks.read_names(base):
                 raise InvalidArgument(
@@ -71,13 +71,13 @@ class Editor:
         kept = rows.select(np.flatnonzero([label not in unwanted for label in rows.labels]))
         draft = Draft.after(base)
         table = Table.empty(base.width, base.output_width).extended(kept, draft)
-        return self._learn(draft, table, self._thresholds(base))
+        return self._learn(draft, table, self._networks.read_thresholds(base))
 
     def retrain(self, base: Version | None, rule: pb.Rule.ValueType) -> Draft | Version:
         base = self._with_patterns(base)
         if rule == base.record.network.rule:
             return base
-        thresholds = self._thresholds(base)
+        thresholds = self._networks.read_thresholds(base)
         _check_rule(Rule.of(rule), paired=bool(base.output_width), thresholds=thresholds)
         draft = Draft.after(base)
         draft.record.network.rule = rule
@@ -142,10 +142,6 @@ class Editor:
                 "use another name, or delete it first"
             )
         return base
-
-    def _thresholds(self, version: Version) -> Thresholds:
-        given = version.record.thresholds
-        return self._networks.read_array(version, given) if given.chunks else None
 
     def _learn(self, draft: Draft, table: Table, thresholds: Thresholds) -> Draft:
         record = draft.record

@@ -88,10 +88,6 @@ class Plan(ABC, Generic[Request]):
         return records.Task(version=self.version.raw, plain=self._plain, request_id=self._request_id)
 
 
-def _count(states: pb.States) -> int:
-    return len(states.rows) or states.count
-
-
 def _cut(into: pb.States, states: pb.States, packed: bytes, start: int, stop: int) -> None:
     size = row_bytes(states.shape)
     into.count = stop - start
@@ -100,7 +96,9 @@ def _cut(into: pb.States, states: pb.States, packed: bytes, start: int, stop: in
 
 class RecallPlan(Plan[pb.RecallRequest]):
     def __init__(self, version: Version, first: pb.RecallRequest, total: int, request_id: str) -> None:
-        super().__init__(version, total or _count(first.probes), request_id, plain=bool(first.probes.rows))
+        super().__init__(
+            version, total or checks.count(first.probes), request_id, plain=bool(first.probes.rows)
+        )
         self._options = options = first.options
         if first.HasField("options"):
             check_options(options, version)
@@ -158,7 +156,7 @@ class RecallPlan(Plan[pb.RecallRequest]):
 
 class EnergyPlan(Plan[pb.EnergyRequest]):
     def __init__(self, version: Version, first: pb.EnergyRequest, total: int, request_id: str) -> None:
-        super().__init__(version, total or _count(first.states), request_id, plain=False)
+        super().__init__(version, total or checks.count(first.states), request_id, plain=False)
         check_external_input(first, version)
         check_shape(version.network.shape, self.total, "states")
         self._external_input = first.external_input

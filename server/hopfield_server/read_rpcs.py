@@ -50,10 +50,9 @@ class ReadRpcs:
         async with backend.held(request.name) as version:
             table = await backend.heavy(lambda: backend.shelf.table(version))
             header = pb.ReadPatternsResponse(network=version.record.network, names=await self._names(version))
-            if (given := version.record.thresholds).chunks:
-                _set_thresholds(
-                    header, version, await backend.heavy(lambda: backend.networks.read_array(version, given))
-                )
+            thresholds = await backend.heavy(lambda: backend.networks.read_thresholds(version))
+        if thresholds is not None:
+            _set_thresholds(header, version, thresholds)
 
         # A number list takes a byte for each bit.
         segments = table.segments(
@@ -71,7 +70,8 @@ class ReadRpcs:
         async with backend.held(request.name) as version:
             checks.usable(version)
             max_bytes = backend.settings.max_weight_bytes
-            weights = await backend.heavy(lambda: backend.shelf.load(version).memory.weights(max_bytes))
+            loaded = backend.shelf.find(version) or await backend.heavy(lambda: backend.shelf.load(version))
+            weights = await backend.heavy(lambda: loaded.memory.weights(max_bytes))
 
         header = pb.GetWeightsResponse(rule=version.record.network.rule_in_force)
         _set_thresholds(header, version, weights.thresholds)

@@ -52,7 +52,7 @@ class PatternUpload:
         self.outputs = Stack("outputs")
         self._labels: list[str] = []
         self._label_bytes = 0
-        self._total = first.total or len(first.patterns.rows) or first.patterns.count
+        self._total = first.total or checks.count(first.patterns)
         if not self._total:
             raise InvalidArgument("there are no patterns to store: give at least one")
         limits.PATTERNS.check(self._total)

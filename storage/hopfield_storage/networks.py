@@ -73,13 +73,18 @@ class Networks:
             rest = rest[len(data) :]
         return values
 
+    def read_thresholds(self, version: Version) -> NDArray[np.float64] | None:
+        """The thresholds that were given to Store, if any."""
+        given = version.record.thresholds
+        return self.read_array(version, given) if given.chunks else None
+
     def read_names(self, version: Version) -> pb.Names:
         return pb.Names.FromString(b"".join(self.read(version, version.record.names.chunks)))
 
     def _missing(self, version: Version) -> Exception:
         name = version.network.name
         with translated:
-            if self._redis.get(keys.head(name)) != version.raw:
+            if self._redis.get(version.head_key) != version.raw:
                 return Gone()
         return HopfieldError(
             f"part of network {quoted(name)} is missing from Redis, which must have evicted or lost it: "
@@ -90,7 +95,7 @@ class Networks:
         """Keeps a version readable for `seconds` from now, or raises `Gone`."""
         name = version.network.name
         held = self._hold(
-            [keys.head(name), *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
+            [version.head_key, *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
         )
         if not held:
             raise self._missing(version)
