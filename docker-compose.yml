@@ -52,7 +52,7 @@ services:
       - 127.0.0.1:50051:50051
     healthcheck:
       <<: *healthcheck
-      test: ["CMD", "python", "-m", "hopfield_server.probe"]
+      test: ["CMD", "python", "-m", "hopfield_server.healthcheck"]
 
   worker:
     <<: *hopfield

@@ -44,7 +44,7 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
 
 
 def _open(rule: str, patterns: Spins) -> core.Memory:
-    stored = core.Patterns(patterns.shape[1], pack(patterns > 0))
+    stored = core.PatternSet(patterns.shape[1], pack(patterns > 0))
     learnt = core.learn(rule, stored, None, binary=False, thresholds=None, max_bytes=2**30, stop=core.Stop())
     return core.open_memory(learnt.rule, stored, None, binary=False, arrays=learnt.arrays)
 

@@ -15,7 +15,7 @@ from hopfield_app.stack.local import plain_environment
 from hopfield_app.stack.processes import Family, accepts, free_port
 from hopfield_app.stack.redis_server import DURABLE, redis_server
 from hopfield_app.stack.stack import HOPFIELD, wait_until
-from hopfield_storage.connection import connect
+from hopfield_storage.redis.connection import connect
 
 
 def eventually(check, seconds=20):

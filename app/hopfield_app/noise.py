@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.files.patterns import signed
 
 

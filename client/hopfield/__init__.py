@@ -3,8 +3,10 @@
 from hopfield.arguments import RecallOptions
 from hopfield.async_client import AsyncClient, AsyncJob
 from hopfield.client import Client, Job
-from hopfield.enums import JobState, Match, Neurons, Outcome, Rule, Update
-from hopfield.errors import (
+from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
+from hopfield.results import Batch, Neighbour, Result, Trace
+from hopfield.wire.enums import JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.errors import (
     Conflict,
     DeadlineExceeded,
     HopfieldError,
@@ -14,8 +16,6 @@ from hopfield.errors import (
     Unauthenticated,
     Unavailable,
 )
-from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
-from hopfield.results import Batch, Neighbour, Result, Trace
 
 __all__ = [
     "AsyncClient",

@@ -7,11 +7,11 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hopfield import limits
-from hopfield.enums import Update
-from hopfield.errors import InvalidArgument, quoted
-from hopfield.packing import numbers
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.enums import Update
+from hopfield.wire.errors import InvalidArgument, quoted
+from hopfield.wire.packing import numbers
 
 Labels = Iterable[str | int]
 

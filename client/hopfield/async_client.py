@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike
 
 from hopfield import calls
 from hopfield.arguments import Labels, RecallOptions
+from hopfield.batching import RecallBatcher
 from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
-from hopfield.enums import Neurons, Rule
-from hopfield.packing import Array
-from hopfield.pooling import Pool
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
+from hopfield.wire.enums import Neurons, Rule
+from hopfield.wire.packing import Array
 
 MOST_UPLOADS = 256
 
@@ -43,7 +43,7 @@ class AsyncClient:
         self._connection = Connection(grpc.aio, target, token, tls, timeout)
         self._uploads = Connection(grpc, target, token, tls, timeout)
         self._threads = ThreadPoolExecutor(MOST_UPLOADS, "hopfield")
-        self._pool = Pool(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
+        self._pool = RecallBatcher(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
 
     async def store(
         self,

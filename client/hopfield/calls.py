@@ -10,15 +10,15 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
-from hopfield import limits
 from hopfield.arguments import Labels, RecallOptions, label_list, network_name, one_each, text, vector, whole
-from hopfield.enums import Neurons, Rule
-from hopfield.errors import InvalidArgument
-from hopfield.packing import Array, Packed, numbers, pack, spans
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Part, Result
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.enums import Neurons, Rule
+from hopfield.wire.errors import InvalidArgument
+from hopfield.wire.packing import Array, Packed, numbers, pack, spans
 
 T = TypeVar("T")
 

@@ -14,11 +14,11 @@ from hopfield import calls
 from hopfield.arguments import Labels, RecallOptions
 from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
-from hopfield.enums import Neurons, Rule
-from hopfield.packing import Array
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
+from hopfield.wire.enums import Neurons, Rule
+from hopfield.wire.packing import Array
 
 
 class Client:

@@ -10,7 +10,8 @@ import grpc
 
 from hopfield.arguments import real
 from hopfield.calls import Call
-from hopfield.errors import (
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.errors import (
     ERRORS,
     RETRY_AFTER_TRAILER,
     DeadlineExceeded,
@@ -18,7 +19,6 @@ from hopfield.errors import (
     InvalidArgument,
     Unavailable,
 )
-from hopfield.v1 import hopfield_pb2 as pb
 
 DEFAULT_TARGET = "localhost:50051"
 METHODS = pb.DESCRIPTOR.services_by_name["HopfieldService"].methods_by_name

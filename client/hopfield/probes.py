@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield.arguments import RecallOptions, network_name, recall_options
-from hopfield.errors import InvalidArgument
-from hopfield.packing import Array, Packed, numbers, pack, spans
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.errors import InvalidArgument
+from hopfield.wire.packing import Array, Packed, numbers, pack, spans
 
 # With no options but these, a run is short and its result small.
 LIGHT_OPTIONS = {"update", "seed", "top", "reverse"}

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from hopfield.enums import JobState, Neurons, Rule
-from hopfield.packing import Array, unpack_all
 from hopfield.results import Brief
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.enums import JobState, Neurons, Rule
+from hopfield.wire.packing import Array, unpack_all
 
 Thresholds = Array | tuple[Array, Array]
 """One for each neuron; for pairs, the inputs' and the outputs'."""

@@ -10,10 +10,10 @@ from typing import Any, overload
 
 import numpy as np
 
-from hopfield import limits
-from hopfield.enums import Choice, Match, Outcome
-from hopfield.packing import Array, row_bytes, unpack, unpack_all
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.enums import Choice, Match, Outcome
+from hopfield.wire.packing import Array, row_bytes, unpack, unpack_all
 
 _COLUMN_NAMES = {field: field.name for field in pb.Columns.DESCRIPTOR.fields}
 _INT32, _UINT32, _FLOAT64 = (struct.Struct(layout).unpack_from for layout in ("<i", "<I", "<d"))

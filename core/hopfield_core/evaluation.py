@@ -9,7 +9,7 @@ from .bits import Bits, blocks, pack
 from .errors import Refused
 from .memory import Memory
 from .neighbours import find_neighbours, near_distance
-from .patterns import Patterns
+from .patterns import PatternSet
 from .runs import Options
 from .stop import Stop
 
@@ -77,7 +77,9 @@ def _flips(count: int, width: int, noise: float, rng: np.random.Generator) -> Bi
     return pack(flips)
 
 
-def _near_duplicates(patterns: Patterns, rng: np.random.Generator, stop: Stop) -> list[tuple[int, int, int]]:
+def _near_duplicates(
+    patterns: PatternSet, rng: np.random.Generator, stop: Stop
+) -> list[tuple[int, int, int]]:
     count, near = len(patterns), near_distance(patterns.width)
     sample = rng.choice(count, min(count, max(1, _SEARCH_WORDS // patterns.rows.size)), replace=False)
     closest = np.zeros((0, 3), np.int64)  # rows of distance, i, j

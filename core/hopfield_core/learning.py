@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .bits import Floats, Indices, blocks
 from .errors import TooLarge
 from .neighbours import find_neighbours, near_distance
-from .patterns import Patterns
+from .patterns import PatternSet
 from .rules import RULES
 from .rules.inverse import best_ridge
 from .rules.lesson import Lesson, Taught
@@ -45,8 +45,8 @@ class Learnt:
 
 def learn(
     rule: str,
-    patterns: Patterns,
-    outputs: Patterns | None,
+    patterns: PatternSet,
+    outputs: PatternSet | None,
     *,
     binary: bool,
     thresholds: Floats | None,
@@ -65,10 +65,10 @@ def learn(
     return _complete(rule, [RULES[rule].teach(each) for each in lessons], binary, thresholds, stop)
 
 
-def adopt(matrix: Floats, thresholds: Floats | None) -> Learnt:
+def from_weights(matrix: Floats, thresholds: Floats | None) -> Learnt:
     """Take given weights as they are."""
     matrix = np.asarray(matrix, np.float64)
-    arrays = Synapses.of_matrix(Patterns(len(matrix)), matrix).to_arrays()
+    arrays = Synapses.of_matrix(PatternSet(len(matrix)), matrix).to_arrays()
     symmetric = not matrix.diagonal().any() and _are_transposes(matrix, matrix)
     return _assemble("given", arrays, thresholds, np.zeros(0, np.int64), symmetric)
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 
 from .bits import Bits, Floats, Indices
+from .compiler.jit import array_bytes, kernel_array
 from .engine.batch import Batch
-from .engine.jit import array_bytes, kernel_array
 from .engine.layer import Neurons
 from .engine.settle import Ends
 from .models import Bidirectional, Model, Modern, Recurrent
 from .neighbours import find_neighbours
-from .patterns import Patterns
+from .patterns import PatternSet
 from .rules import RULES
 from .runner import Runner
 from .runs import Options, Runs, Weights
@@ -23,7 +23,7 @@ class Memory:
     """One version of a network. Any number of threads may use it at once."""
 
     def __init__(
-        self, rule: str, patterns: Patterns, outputs: Patterns | None, model: Model, arrays: Arrays
+        self, rule: str, patterns: PatternSet, outputs: PatternSet | None, model: Model, arrays: Arrays
     ) -> None:
         self.rule, self.patterns, self.outputs = rule, patterns, outputs
         self.unstable: Indices = arrays.get("unstable", patterns.repeats)
@@ -83,14 +83,14 @@ class Memory:
     def weights(self, max_bytes: int) -> Weights:
         return self._model.weights(max_bytes)
 
-    def _take_runner(self, probed: Patterns, reverse: bool, graded: bool) -> Runner:
+    def _take_runner(self, probed: PatternSet, reverse: bool, graded: bool) -> Runner:
         try:
             return self._idle[reverse, graded].pop()
         except IndexError:
             return Runner(self._model, probed, reverse=reverse, graded=graded)
 
 
-def _partners(probed: Patterns, other: Patterns, ends: Ends, stop: Stop) -> Bits:
+def _partners(probed: PatternSet, other: PatternSet, ends: Ends, stop: Stop) -> Bits:
     """The other side of the earliest pair whose probed side is, or else is nearest to, each final state."""
     indices = ends.indices
     if len(strays := np.flatnonzero(indices < 0)):
@@ -100,9 +100,9 @@ def _partners(probed: Patterns, other: Patterns, ends: Ends, stop: Stop) -> Bits
 
 
 def open_memory(
-    rule_in_force: str, patterns: Patterns, outputs: Patterns | None, *, binary: bool, arrays: Arrays
+    rule_in_force: str, patterns: PatternSet, outputs: PatternSet | None, *, binary: bool, arrays: Arrays
 ) -> Memory:
-    """Make a network ready from its patterns and the arrays of `learn` or `adopt`."""
+    """Make a network ready from its patterns and the arrays of `learn` or `from_weights`."""
     neurons = Neurons.BIPOLAR
     if binary:
         shifted = rule_in_force in RULES and not RULES[rule_in_force].classical

@@ -10,7 +10,7 @@ from .engine.layer import RESOLUTION, Neurons, make_layer
 from .engine.networks import Discrete, Graded, Network, Pairs
 from .engine.orders import make_orders
 from .errors import require_room
-from .patterns import Patterns
+from .patterns import PatternSet
 from .runs import Weights
 from .synapses import Arrays, Synapses
 
@@ -36,7 +36,7 @@ class Recurrent:
 
     costly_to_confirm = True
 
-    def __init__(self, patterns: Patterns, arrays: Arrays, neurons: Neurons, *, descends: bool) -> None:
+    def __init__(self, patterns: PatternSet, arrays: Arrays, neurons: Neurons, *, descends: bool) -> None:
         self.descends = descends
         self._synapses = Synapses.from_arrays(patterns, patterns, arrays)
         self._thresholds = arrays.get("thresholds", np.zeros(patterns.width))
@@ -61,7 +61,7 @@ class Bidirectional:
 
     descends = costly_to_confirm = False
 
-    def __init__(self, inputs: Patterns, outputs: Patterns, arrays: Arrays, neurons: Neurons) -> None:
+    def __init__(self, inputs: PatternSet, outputs: PatternSet, arrays: Arrays, neurons: Neurons) -> None:
         self._forward = Synapses.from_arrays(inputs, outputs, arrays)
         self._backward = Synapses.from_arrays(outputs, inputs, arrays, "backward_")
         self._thresholds = arrays.get("thresholds", np.zeros(inputs.width + outputs.width))
@@ -88,7 +88,7 @@ class Modern:
 
     descends, costly_to_confirm = True, False
 
-    def __init__(self, patterns: Patterns, outputs: Patterns | None) -> None:
+    def __init__(self, patterns: PatternSet, outputs: PatternSet | None) -> None:
         self._patterns, self._outputs = patterns, outputs
 
     def network(self, reverse: bool, graded: bool) -> Network:

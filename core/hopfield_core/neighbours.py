@@ -3,14 +3,14 @@
 import numpy as np
 
 from .bits import Bits, Indices
-from .engine.jit import kernel_array
+from .compiler.jit import kernel_array
 from .engine.nearest import FAR, Neighbours, survey
-from .patterns import Patterns
+from .patterns import PatternSet
 from .stop import Stop
 
 
 def find_neighbours(
-    patterns: Patterns, probes: Bits, top: int, stop: Stop, unknown: Bits | None = None, within: int = FAR
+    patterns: PatternSet, probes: Bits, top: int, stop: Stop, unknown: Bits | None = None, within: int = FAR
 ) -> tuple[Neighbours, Indices]:
     """The `top` patterns nearest to each probe, and the rankings, of two at least, that they come from.
 

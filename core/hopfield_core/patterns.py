@@ -5,13 +5,13 @@ import threading
 import numpy as np
 
 from .bits import Bits, Indices, word_count
+from .compiler.jit import aligned_zeros, array_bytes, kernel_array
+from .compiler.simd import LANES, tile_count
 from .engine.catalogue import Catalogue, enter_rows, find_rows
-from .engine.jit import aligned_zeros, array_bytes, kernel_array
-from .engine.lanes import LANES, tile_count
 
 
 class _Buffer:
-    """Rows that are only ever appended, so that every `Patterns` over a prefix of them stays valid."""
+    """Rows that are only ever appended, so that every `PatternSet` over a prefix of them stays valid."""
 
     def __init__(self, width: int, expected: int) -> None:
         capacity, words = expected + expected // 4 + 4, word_count(width)
@@ -47,7 +47,7 @@ class _Buffer:
         self.repeat_count += len(repeats)
 
 
-class Patterns:
+class PatternSet:
     """An immutable sequence of rows of `width` bits."""
 
     __slots__ = ("_buffer", "catalogue", "width")
@@ -91,7 +91,7 @@ class Patterns:
         find_rows(self.catalogue, kernel_array(rows, np.uint64), found)
         return found
 
-    def spliced(self, keep: int, rows: Bits) -> "Patterns":
+    def spliced(self, keep: int, rows: Bits) -> "PatternSet":
         """The first `keep` rows, followed by `rows`.
 
         Amortised, this costs O(len(rows)), unless different rows were put after the first `keep` before.
@@ -103,6 +103,6 @@ class Patterns:
             buffer = _Buffer(self.width, keep + len(rows))
             buffer.place(0, self.rows[:keep])
             buffer.place(keep, rows)
-        spliced = object.__new__(Patterns)
+        spliced = object.__new__(PatternSet)
         spliced._view(self.width, buffer, keep + len(rows))
         return spliced

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import Bits, blocks
+from .compiler.jit import kernel_array
 from .engine.batch import Batch, Plan
 from .engine.full import make_landmarks
 from .engine.history import make_history
-from .engine.jit import kernel_array
 from .engine.layer import with_input
 from .engine.orders import RANDOM, SYNC, UPDATES
 from .engine.settle import Ends, Tape, settle_all
 from .models import Bidirectional, Model
-from .patterns import Patterns
+from .patterns import PatternSet
 from .runs import CYCLE_LIMIT, Options
 from .stop import Stop
 
@@ -30,7 +30,7 @@ _Leg = tuple[Any, Batch, Ends, Tape]
 class Runner:
     """A network with all the scratch memory that a call needs, for one thread at a time."""
 
-    def __init__(self, model: Model, probed: Patterns, *, reverse: bool, graded: bool) -> None:
+    def __init__(self, model: Model, probed: PatternSet, *, reverse: bool, graded: bool) -> None:
         self._network = model.network(reverse, graded)
         self._catalogue = probed.catalogue
         self._always_sync = isinstance(model, Bidirectional)

@@ -13,7 +13,7 @@ from .engine.factored import Factored, mark_all, prepare_factored
 from .engine.forms import LinearForm
 from .engine.full import prepare_full, summable
 from .engine.layer import Neurons, make_layer
-from .patterns import Patterns
+from .patterns import PatternSet
 from .stop import Stop
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -29,15 +29,15 @@ class Synapses:
     zero. `bound` limits |Σ_j W_ij s_j| and sets the size of a tie; it is 0 for integers, which are exact.
     """
 
-    source: Patterns
-    target: Patterns
+    source: PatternSet
+    target: PatternSet
     bound: float
     matrix: Floats | None = None
     core: Floats | None = None
     diagonal: Floats | None = None
 
     @classmethod
-    def of_matrix(cls, patterns: Patterns, matrix: Floats) -> "Synapses":
+    def of_matrix(cls, patterns: PatternSet, matrix: Floats) -> "Synapses":
         bound, whole = 0.0, True
         for rows in blocks(*matrix.shape):
             bound = max(bound, float(np.abs(matrix[rows]).sum(axis=1).max()))
@@ -45,7 +45,9 @@ class Synapses:
         return cls(patterns, patterns, 0.0 if whole and bound < 2**51 else bound, matrix)
 
     @classmethod
-    def from_arrays(cls, source: Patterns, target: Patterns, arrays: Arrays, prefix: str = "") -> "Synapses":
+    def from_arrays(
+        cls, source: PatternSet, target: PatternSet, arrays: Arrays, prefix: str = ""
+    ) -> "Synapses":
         parts = (arrays.get(prefix + part) for part in _PARTS)
         return cls(source, target, float(arrays[prefix + "bound"][0]), *parts)
 

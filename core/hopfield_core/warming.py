@@ -4,7 +4,7 @@ import numpy as np
 
 from .learning import learn
 from .memory import Memory, open_memory
-from .patterns import Patterns
+from .patterns import PatternSet
 from .runs import Options
 from .stop import Stop
 
@@ -26,7 +26,7 @@ def warm_up() -> None:
 
 def _samples() -> list[Memory]:
     """A small network of every form."""
-    factored, full = (Patterns(64 * words, np.ones((1, words), np.uint64)) for words in (4, 1))
+    factored, full = (PatternSet(64 * words, np.ones((1, words), np.uint64)) for words in (4, 1))
     recipes = [("hebb", patterns, outputs) for patterns in (factored, full) for outputs in (None, patterns)]
     memories = []
     for rule, patterns, outputs in [*recipes, ("auto", factored, None), ("dense", full, None)]:

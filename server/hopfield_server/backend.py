@@ -10,13 +10,13 @@ from hopfield import HopfieldError
 from hopfield_server import checks
 from hopfield_server.dispatcher import Dispatcher
 from hopfield_server.settings import Settings
-from hopfield_storage.connection import Redis, is_cluster
-from hopfield_storage.jobs import Jobs
-from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks
-from hopfield_storage.producer import Producer
-from hopfield_storage.shelf import Shelf
-from hopfield_storage.versions import Gone, Version, new_id
+from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.versions import Version, VersionExpired, new_id
+from hopfield_storage.queue.jobs import Jobs
+from hopfield_storage.queue.producer import Producer
+from hopfield_storage.redis.connection import Redis, is_cluster
+from hopfield_storage.redis.keys import Lane
 
 T = TypeVar("T")
 
@@ -28,9 +28,9 @@ PRESUMED_HEADS = 1000
 class Backend:
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self.settings = settings
-        self.networks = Networks(redis)
+        self.networks = NetworkStore(redis)
         self.jobs = Jobs(redis, self.networks)
-        self.shelf = Shelf(self.networks, settings.cache_bytes)
+        self.cache = NetworkCache(self.networks, settings.cache_bytes)
         self.dispatchers = {
             lane: Dispatcher(Producer(settings.redis_url, redis, lane, settings.max_queue))
             for lane in (Lane.QUICK, Lane.BULK)
@@ -78,7 +78,7 @@ class Backend:
                 await asyncio.wait_for(done.wait(), HOLD_SECONDS / 3)
             except TimeoutError:
                 # If the hold is lost, the call that reads the version says so.
-                with contextlib.suppress(HopfieldError, Gone):
+                with contextlib.suppress(HopfieldError, VersionExpired):
                     await asyncio.to_thread(self.networks.hold, version, holder, HOLD_SECONDS)
         await asyncio.to_thread(self.networks.release, version, holder)
 

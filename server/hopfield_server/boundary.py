@@ -15,11 +15,11 @@ from google.protobuf.message import DecodeError, Message
 
 from hopfield import HopfieldError, InvalidArgument, Unavailable
 from hopfield.connection import METHODS, SERVER_TRAILER
-from hopfield.errors import RETRY_AFTER_TRAILER
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.errors import RETRY_AFTER_TRAILER
 from hopfield_server.metrics import CallMetrics
 from hopfield_storage.failures import for_callers
-from hopfield_storage.versions import Gone, new_id
+from hopfield_storage.networks.versions import VersionExpired, new_id
 
 SERVICE = pb.DESCRIPTOR.services_by_name["HopfieldService"].full_name
 
@@ -103,7 +103,7 @@ class _Endpoint:
             yield self._parse(data)
 
     def _explain(self, fault: Exception, request_id: str) -> HopfieldError:
-        if isinstance(fault, Gone):
+        if isinstance(fault, VersionExpired):
             fault = Unavailable("the network changed while Redis or the server was stalled: try again")
         error = for_callers(fault)
         if error is None:

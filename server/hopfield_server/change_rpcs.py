@@ -14,7 +14,7 @@ from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.edits import Editor
 from hopfield_server.uploads import PatternUpload, gather_weights
-from hopfield_storage.versions import Draft, Gone, Version
+from hopfield_storage.networks.versions import Draft, Version, VersionExpired
 
 Change = (
     pb.StoreRequest | pb.ForgetRequest | pb.RetrainRequest | pb.SetWeightsRequest | pb.DeleteNetworkRequest
@@ -94,7 +94,7 @@ class ChangeRpcs:
                 if version is None:
                     raise NotFound("this request took effect before, and the network has been deleted since")
                 # If another change overtakes the report, the repeat above only fetches the new head.
-                with contextlib.suppress(Gone):
+                with contextlib.suppress(VersionExpired):
                     return {"network": version.record.network, "unstable": editor.unstable(version)}
 
         try:

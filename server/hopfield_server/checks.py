@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import InvalidArgument, Rule, limits
+from hopfield import InvalidArgument, Rule
 from hopfield.arguments import one_each
-from hopfield.packing import check_shape, fits, pack, row_bytes
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield_storage.versions import Version
+from hopfield.wire import limits
+from hopfield.wire.packing import check_shape, fits, pack, row_bytes
+from hopfield_storage.networks.versions import Version
 
 T = TypeVar("T")
 

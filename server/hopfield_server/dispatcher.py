@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 
 from hopfield import HopfieldError, Unavailable
 from hopfield_storage.failures import from_failure
-from hopfield_storage.producer import Posting, Producer, no_worker
+from hopfield_storage.networks.versions import Version, VersionExpired
+from hopfield_storage.queue.producer import Posting, Producer, no_worker
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Gone, Version
 
 WATCH_SECONDS = 0.5
 # A task is lost once it has been out of the lane, with no reply, for this many looks in a row.
@@ -137,7 +137,7 @@ class Dispatcher:
             case "failure":
                 ticket.set_exception(from_failure(reply.failure))
             case "gone":
-                ticket.set_exception(Gone())
+                ticket.set_exception(VersionExpired())
             case _:
                 ticket.set_result(reply.response)
 

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Conflict, InvalidArgument, Neurons, NotFound, Rule, limits
-from hopfield.errors import quoted
+from hopfield import Conflict, InvalidArgument, Neurons, NotFound, Rule
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield_core import PAIR_RULES, Learnt, Stop, adopt, learn
+from hopfield.wire import limits
+from hopfield.wire.errors import quoted
+from hopfield_core import PAIR_RULES, Learnt, Stop, from_weights, learn
 from hopfield_server import checks
 from hopfield_server.backend import Backend
-from hopfield_server.novelty import labelled, new_rows
+from hopfield_server.deduplicate import labelled, new_rows
 from hopfield_server.uploads import PatternUpload, WeightUpload
-from hopfield_storage.table import Table
-from hopfield_storage.versions import Draft, Version, no_such_network
+from hopfield_storage.networks.table import PatternTable
+from hopfield_storage.networks.versions import Draft, Version, no_such_network
 
 Thresholds = NDArray[np.float64] | None
 
@@ -26,7 +27,7 @@ class Editor:
         self.name = name
         self.stop = Stop()
         self._networks = backend.networks
-        self._shelf = backend.shelf
+        self._cache = backend.cache
         self._max_bytes = backend.settings.max_weight_bytes
         self._unstable: dict[str, list[str]] = {}
 
@@ -36,7 +37,7 @@ class Editor:
         if base is None:
             thresholds = upload.thresholds
             self._found(draft, upload)
-            table = Table.empty(upload.patterns.width, upload.outputs.width)
+            table = PatternTable.empty(upload.patterns.width, upload.outputs.width)
         else:
             thresholds = self._networks.read_thresholds(self._with_patterns(base))
             _check_addition(base, thresholds, upload)
@@ -45,7 +46,7 @@ class Editor:
                     "the network's neurons have other names, or another order: arrange the patterns as "
                     "its names are, and leave the names out"
                 )
-            table = self._shelf.table(base)
+            table = self._cache.table(base)
 
         rows = new_rows(table, upload.rows())
         if base and not rows:
@@ -61,7 +62,7 @@ class Editor:
 
     def forget(self, base: Version | None, labels: Sequence[str]) -> Draft:
         base = self._with_patterns(base)
-        rows = self._shelf.table(base).rows()
+        rows = self._cache.table(base).rows()
         unwanted = set(labels)
         if unknown := unwanted.difference(rows.labels):
             raise NotFound(
@@ -70,7 +71,7 @@ class Editor:
             )
         kept = rows.select(np.flatnonzero([label not in unwanted for label in rows.labels]))
         draft = Draft.after(base)
-        table = Table.empty(base.width, base.output_width).extended(kept, draft)
+        table = PatternTable.empty(base.width, base.output_width).extended(kept, draft)
         return self._learn(draft, table, self._networks.read_thresholds(base))
 
     def retrain(self, base: Version | None, rule: pb.Rule.ValueType) -> Draft | Version:
@@ -81,7 +82,7 @@ class Editor:
         _check_rule(Rule.of(rule), paired=bool(base.output_width), thresholds=thresholds)
         draft = Draft.after(base)
         draft.record.network.rule = rule
-        return self._learn(draft, self._shelf.table(base), thresholds)
+        return self._learn(draft, self._cache.table(base), thresholds)
 
     def set_weights(self, base: Version | None, upload: WeightUpload) -> Draft:
         self._check_new(base, upload.header)
@@ -96,7 +97,7 @@ class Editor:
         network.rule = pb.RULE_GIVEN
         network.neurons = upload.header.neurons or network.neurons or pb.NEURONS_BIPOLAR
         network.shape[:] = [len(upload.matrix)]
-        _set_weights(draft, adopt(upload.matrix, upload.thresholds))
+        _set_weights(draft, from_weights(upload.matrix, upload.thresholds))
         return draft
 
     def delete(self, base: Version | None) -> None:
@@ -108,7 +109,7 @@ class Editor:
         if version.record.id in self._unstable or not version.record.unstable.chunks:
             return self._unstable.get(version.record.id, [])
         indices = self._networks.read_array(version, version.record.unstable)
-        return list(map(self._shelf.table(version).label, indices.tolist()))
+        return list(map(self._cache.table(version).label, indices.tolist()))
 
     def _found(self, draft: Draft, upload: PatternUpload) -> None:
         rule = upload.header.rule or pb.RULE_AUTO
@@ -143,7 +144,7 @@ class Editor:
             )
         return base
 
-    def _learn(self, draft: Draft, table: Table, thresholds: Thresholds) -> Draft:
+    def _learn(self, draft: Draft, table: PatternTable, thresholds: Thresholds) -> Draft:
         record = draft.record
         rule = Rule.of(record.network.rule)
         if table:
@@ -160,7 +161,7 @@ class Editor:
             learnt = Learnt(rule=rule.value, arrays={}, unstable=np.empty(0, np.int64), symmetric=True)
         _set_weights(draft, learnt)
         self._unstable[record.id] = list(map(table.label, learnt.unstable.tolist()))
-        self._shelf.put(draft.version(), table)
+        self._cache.put(draft.version(), table)
         return draft
 
 

@@ -7,7 +7,7 @@ from grpc_health.v1 import health, health_pb2
 
 from hopfield import Conflict, HopfieldError
 from hopfield_server.boundary import SERVICE
-from hopfield_storage.connection import Redis, check
+from hopfield_storage.redis.connection import Redis, check
 
 CHECK_SECONDS = 1.0
 # What these RPCs write is meant to last. The others still work, so that data can be got out.

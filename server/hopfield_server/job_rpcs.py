@@ -6,16 +6,17 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 import structlog
 
-from hopfield import Conflict, limits
-from hopfield.errors import quoted
+from hopfield import Conflict
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.errors import quoted
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.plans import RecallPlan
 from hopfield_server.recall_rpcs import as_part, parts
 from hopfield_storage.failures import from_failure
-from hopfield_storage.jobs import Standing
-from hopfield_storage.versions import new_id
+from hopfield_storage.networks.versions import new_id
+from hopfield_storage.queue.jobs import JobRecord
 
 # A long job's parts grow so that there are about this many.
 USUAL_MOST_PARTS = 2048
@@ -90,5 +91,5 @@ class JobRpcs:
         for part in range(standing.parts):
             yield as_part(await asyncio.to_thread(self._jobs.result, request.id, part))
 
-    async def _standing(self, job_id: str) -> Standing:
+    async def _standing(self, job_id: str) -> JobRecord:
         return await asyncio.to_thread(self._jobs.standing, checks.name(job_id, "the job's id"))

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from hopfield import HopfieldError, Outcome
-from hopfield_storage.roster import Roster
+from hopfield_storage.queue.workers import WorkerRegistry
 
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60, 600)
 WORKER_COUNTERS = {
@@ -22,10 +22,10 @@ WORKER_COUNTERS = {
 
 
 class CallMetrics:
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, registry: WorkerRegistry) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        self.registry.register(_QueueMetrics(roster))
+        self.registry.register(_QueueMetrics(registry))
         calls = Counter("hopfield_calls", "Calls that have ended", ["method", "code"], registry=self.registry)
         seconds = Histogram(
             "hopfield_call_seconds",
@@ -43,12 +43,12 @@ class CallMetrics:
 
 
 class _QueueMetrics(Collector):
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, registry: WorkerRegistry) -> None:
+        self._registry = registry
 
     def collect(self) -> Iterator[Metric]:
         try:
-            survey = self._roster.survey()
+            survey = self._registry.survey()
         except HopfieldError:
             survey = None
         yield GaugeMetricFamily("hopfield_redis_up", "Whether Redis answered this scrape", survey is not None)

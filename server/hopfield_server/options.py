@@ -1,9 +1,10 @@
 """Which recall options make sense together, and on which networks."""
 
-from hopfield import InvalidArgument, Update, limits
+from hopfield import InvalidArgument, Update
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
 from hopfield_server import checks
-from hopfield_storage.versions import Version
+from hopfield_storage.networks.versions import Version
 
 
 def check_options(options: pb.RecallOptions, version: Version) -> None:

@@ -6,14 +6,14 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import limits
-from hopfield.packing import row_bytes, unpack
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.packing import row_bytes, unpack
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_storage.defaults import spelling_of
+from hopfield_storage.networks.versions import Version
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Version
 
 PAGE_SIZE = 1000
 
@@ -48,7 +48,7 @@ class ReadRpcs:
     ) -> AsyncGenerator[pb.ReadPatternsResponse, None]:
         backend = self._backend
         async with backend.held(request.name) as version:
-            table = await backend.heavy(lambda: backend.shelf.table(version))
+            table = await backend.heavy(lambda: backend.cache.table(version))
             header = pb.ReadPatternsResponse(network=version.record.network, names=await self._names(version))
             thresholds = await backend.heavy(lambda: backend.networks.read_thresholds(version))
         if thresholds is not None:
@@ -70,7 +70,7 @@ class ReadRpcs:
         async with backend.held(request.name) as version:
             checks.usable(version)
             max_bytes = backend.settings.max_weight_bytes
-            loaded = backend.shelf.find(version) or await backend.heavy(lambda: backend.shelf.load(version))
+            loaded = backend.cache.find(version) or await backend.heavy(lambda: backend.cache.load(version))
             weights = await backend.heavy(lambda: loaded.memory.weights(max_bytes))
 
         header = pb.GetWeightsResponse(rule=version.record.network.rule_in_force)

@@ -5,15 +5,16 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any
 
-from hopfield import HopfieldError, limits
+from hopfield import HopfieldError
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.dispatcher import Ticket
 from hopfield_server.plans import EnergyPlan, Plan, RecallPlan, evaluation_task
-from hopfield_storage.keys import Lane
+from hopfield_storage.networks.versions import Version, VersionExpired
+from hopfield_storage.redis.keys import Lane
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Gone, Version
 
 MakePlan = Callable[[Version, Any, int, str], Plan[Any]]
 
@@ -47,9 +48,9 @@ class RecallRpcs:
         backend = self._backend
         presumed = backend.presumed.get(request.name)
         if presumed and (task := _quick_task(make_plan, presumed, request, request_id)):
-            with contextlib.suppress(Gone):
+            with contextlib.suppress(VersionExpired):
                 return await backend.dispatchers[Lane.QUICK].ask(task, presumed)
-        with contextlib.suppress(Gone):
+        with contextlib.suppress(VersionExpired):
             return await self._whole(
                 make_plan(await backend.head(request.name), request, 0, request_id), request
             )

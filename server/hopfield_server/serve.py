@@ -16,7 +16,8 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 from threadpoolctl import threadpool_limits
 
-from hopfield import InvalidArgument, limits
+from hopfield import InvalidArgument
+from hopfield.wire import limits
 from hopfield_core import warm_up_learning
 from hopfield_server import boundary
 from hopfield_server.access import OPEN_SERVICES, TokenCheck
@@ -28,8 +29,8 @@ from hopfield_server.metrics import CallMetrics
 from hopfield_server.read_rpcs import ReadRpcs
 from hopfield_server.recall_rpcs import RecallRpcs
 from hopfield_server.settings import Settings
-from hopfield_storage.connection import Redis, connect
-from hopfield_storage.roster import Roster
+from hopfield_storage.queue.workers import WorkerRegistry
+from hopfield_storage.redis.connection import Redis, connect
 
 DRAIN_SECONDS = 10
 LOOKUP_THREADS = 16
@@ -60,7 +61,7 @@ def serve(settings: Settings) -> None:
 async def _serve(settings: Settings, redis: Redis) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS, "lookup"))
-    backend, health, metrics = Backend(settings, redis), Health(redis), CallMetrics(Roster(redis))
+    backend, health, metrics = Backend(settings, redis), Health(redis), CallMetrics(WorkerRegistry(redis))
     server = _server(backend, health, metrics)
     _listen(server, metrics, settings)
 

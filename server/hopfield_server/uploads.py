@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import InvalidArgument, limits
+from hopfield import InvalidArgument
 from hopfield.arguments import one_each
-from hopfield.limits import Limit
-from hopfield.packing import row_bytes
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.limits import Limit
+from hopfield.wire.packing import row_bytes
 from hopfield_core import Bits, bits_from_bytes
 from hopfield_server import checks
-from hopfield_storage.table import Rows
+from hopfield_storage.networks.table import Rows
 
 
 class Stack:

@@ -2,7 +2,7 @@
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_core import Options
-from hopfield_storage.versions import Version
+from hopfield_storage.networks.versions import Version
 
 MAX_ITERATIONS = Options().max_iterations
 TOP = Options().top

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import hopfield
-from hopfield.enums import Choice
-from hopfield.packing import pack, unpack
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.enums import Choice
+from hopfield.wire.packing import pack, unpack
 
 
 @settings(derandomize=True, deadline=None)

@@ -22,7 +22,7 @@ def to_spins(bits, width):
 
 
 def to_patterns(rows):
-    return None if rows is None else core.Patterns(rows.shape[1], to_bits(rows))
+    return None if rows is None else core.PatternSet(rows.shape[1], to_bits(rows))
 
 
 def random_spins(rng, count, width):
@@ -46,9 +46,9 @@ def learn(rule, patterns, outputs=None, *, binary=False, thresholds=None, max_by
     return learnt, core.open_memory(learnt.rule, patterns, outputs, binary=binary, arrays=learnt.arrays)
 
 
-def adopt(matrix, thresholds=None, *, binary=False):
-    arrays = core.adopt(np.array(matrix, float), thresholds).arrays
-    return core.open_memory("given", core.Patterns(len(matrix)), None, binary=binary, arrays=arrays)
+def from_weights(matrix, thresholds=None, *, binary=False):
+    arrays = core.from_weights(np.array(matrix, float), thresholds).arrays
+    return core.open_memory("given", core.PatternSet(len(matrix)), None, binary=binary, arrays=arrays)
 
 
 def recall(memory, probes, known=None, **options):

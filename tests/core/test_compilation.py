@@ -13,10 +13,10 @@ import pytest
 from numba.core import event
 
 import hopfield_core as core
-from hopfield_core.engine import elementary, jit
+from hopfield_core.compiler import elementary, jit
 from hopfield_core.rules import RULES
 
-from .networks import ROOM, adopt, random_spins, to_bits
+from .networks import ROOM, from_weights, random_spins, to_bits
 
 
 def frozen(array):
@@ -26,7 +26,7 @@ def frozen(array):
 def use_everything(rule, width, paired, present):
     rng, stop = np.random.default_rng(0), core.Stop()
     rows, numbers = present(to_bits(random_spins(rng, 5, width))), present(rng.normal(size=width))
-    patterns = core.Patterns(np.int32(width), rows[:3]).spliced(np.uint8(3), rows[3:])
+    patterns = core.PatternSet(np.int32(width), rows[:3]).spliced(np.uint8(3), rows[3:])
     patterns.find(rows)
     outputs, weighted = patterns if paired else None, rule not in ("auto", "dense")
     thresholds = numbers if weighted and not paired else None
@@ -62,7 +62,7 @@ def test_no_input_compiles_anything_or_reaches_a_kernel_of_other_types(monkeypat
             for rule in "auto", "dense", *RULES:
                 for paired in {False, rule in core.PAIR_RULES}:
                     use_everything(rule, width, paired, present)
-        adopt(np.eye(3)).recall(present(to_bits([1, 1, 1])), core.Options(), core.Stop())
+        from_weights(np.eye(3)).recall(present(to_bits([1, 1, 1])), core.Options(), core.Stop())
     assert not compilations.buffer
 
 
@@ -72,8 +72,8 @@ def test_the_cache_notices_a_change_in_another_file(tmp_path):
     )
     script = """
 import numpy, hopfield_core.engine.catalogue as catalogue
-from hopfield_core import Patterns
-slots = Patterns(64, numpy.ones((1, 1), numpy.uint64)).catalogue.slots
+from hopfield_core import PatternSet
+slots = PatternSet(64, numpy.ones((1, 1), numpy.uint64)).catalogue.slots
 print(slots.argmax(), sum(catalogue.enter_rows.dispatcher.stats.cache_hits.values()))
 """
 

@@ -14,11 +14,11 @@ from tests import reference
 from .networks import (
     ROOM,
     UPDATES,
-    adopt,
     assert_recalls_like,
     close,
     damaged,
     distinct,
+    from_weights,
     learn,
     random_spins,
     recall,
@@ -105,7 +105,7 @@ def test_logistic(rng, width, update, binary):
 def test_given_weights(rng, width, update, binary):
     matrix, thresholds = some_matrix(rng, width), some_biases(rng, width)
     memory, oracle = (
-        adopt(matrix, thresholds, binary=binary),
+        from_weights(matrix, thresholds, binary=binary),
         reference.given(matrix, thresholds, binary=binary),
     )
     assert np.array_equal(memory.weights(ROOM).matrix, matrix)
@@ -203,8 +203,8 @@ def test_a_large_batch_on_given_weights_equals_single_runs(binary, update):
     """Such a batch starts from a matrix product, a block of probes at a time."""
     rng, width, count = np.random.default_rng(3), 1100, 300
     matrix = rng.normal(size=(width, width))
-    arrays = core.adopt(matrix + matrix.T, rng.normal(size=width)).arrays
-    memory = core.open_memory("given", core.Patterns(width), None, binary=binary, arrays=arrays)
+    arrays = core.from_weights(matrix + matrix.T, rng.normal(size=width)).arrays
+    memory = core.open_memory("given", core.PatternSet(width), None, binary=binary, arrays=arrays)
     probes, known = pack(rng.random((count, width)) < 0.5), pack(rng.random((count, width)) < 0.9)
 
     def recall(rows):

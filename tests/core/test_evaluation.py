@@ -3,7 +3,7 @@ import pytest
 
 import hopfield_core as core
 
-from .networks import adopt, damaged, distinct, learn, random_spins
+from .networks import damaged, distinct, from_weights, learn, random_spins
 
 
 def evaluate(memory, noise=(0.0, 0.1, 0.5), seed=0):
@@ -39,4 +39,4 @@ def test_pairs_are_judged_by_their_outputs():
 
 def test_given_weights_have_nothing_to_evaluate():
     with pytest.raises(core.Refused, match="no patterns"):
-        evaluate(adopt([[0]]))
+        evaluate(from_weights([[0]]))

@@ -153,4 +153,4 @@ def test_dense_weights_are_the_patterns(rng):
     ("matrix", "symmetric"), [([[0, 2], [2, 0]], True), ([[0, 2], [1, 0]], False), ([[1, 2], [2, 0]], False)]
 )
 def test_given_weights_say_whether_they_must_settle(matrix, symmetric):
-    assert core.adopt(np.array(matrix, float), None).symmetric is symmetric
+    assert core.from_weights(np.array(matrix, float), None).symmetric is symmetric

@@ -26,7 +26,7 @@ def test_spliced_patterns_act_as_lists_and_never_change(steps):
     def as_rows(numbers):
         return np.array([[number % 3, number] for number in numbers], np.uint64).reshape(-1, 2)
 
-    versions = [(core.Patterns(70), [])]
+    versions = [(core.PatternSet(70), [])]
     for parent, dropped, added in steps:
         patterns, numbers = versions[parent % len(versions)]
         keep = max(len(numbers) - dropped, 0)
@@ -42,7 +42,7 @@ def test_spliced_patterns_act_as_lists_and_never_change(steps):
 
 def test_adding_and_adding_again_share_one_buffer():
     rows = to_bits(random_spins(np.random.default_rng(0), 1003, 64))
-    first = core.Patterns(64, rows[:1000])
+    first = core.PatternSet(64, rows[:1000])
     for later in first.spliced(1000, rows[1000:1002]), first.spliced(990, rows[990:]):
         assert np.shares_memory(first.rows, later.rows)
     assert not np.shares_memory(first.rows, first.spliced(1000, rows[:1]).rows)
@@ -51,7 +51,7 @@ def test_adding_and_adding_again_share_one_buffer():
 @pytest.mark.parametrize(("rule", "width"), [("dense", 40), ("hebb", 300)])
 def test_a_network_does_not_see_rows_added_after_it(rule, width):
     rows = to_bits(distinct(random_spins(np.random.default_rng(0), 12, width)))
-    patterns = core.Patterns(width, rows[:9])
+    patterns = core.PatternSet(width, rows[:9])
     learnt = core.learn(
         rule, patterns, None, binary=False, thresholds=None, max_bytes=2**20, stop=core.Stop()
     )

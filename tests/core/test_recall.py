@@ -15,10 +15,10 @@ from tests import reference
 from .networks import (
     ROOM,
     UPDATES,
-    adopt,
     assert_recalls_like,
     damaged,
     distinct,
+    from_weights,
     learn,
     random_spins,
     recall,
@@ -45,7 +45,7 @@ def test_neighbours(seed, width, count, top):
 
 
 def test_given_weights_have_no_neighbours():
-    runs = recall(adopt([[0, 1], [1, 0]]), [1, 1])
+    runs = recall(from_weights([[0, 1], [1, 0]]), [1, 1])
     assert (runs.nearest.shape, runs.above_noise[0], runs.ambiguous[0], runs.matches[0]) == ((1, 0), 0, 0, 3)
 
 
@@ -60,7 +60,10 @@ def test_a_long_cycle_ends_at_its_first_repeat():
     sources = np.concatenate(
         [np.roll(np.arange(end - n, end), 1) for n, end in zip(lengths, ends, strict=True)]
     )
-    memory, probe = adopt(np.eye(ends[-1])[sources]), np.where(np.isin(np.arange(ends[-1]), ends - 1), 1, -1)
+    memory, probe = (
+        from_weights(np.eye(ends[-1])[sources]),
+        np.where(np.isin(np.arange(ends[-1]), ends - 1), 1, -1),
+    )
     period = np.prod(lengths)
     runs = recall(memory, [probe, probe], update="sync", max_iterations=1_000_000)
     assert runs.periods.tolist() == runs.iterations.tolist() == [period, period]
@@ -71,7 +74,7 @@ def test_a_long_cycle_ends_at_its_first_repeat():
 
 
 def test_graded_neurons_can_oscillate():
-    runs = recall(adopt([[0, -1], [-1, 0]]), [1, 1], update="sync", gain=5.0)
+    runs = recall(from_weights([[0, -1], [-1, 0]]), [1, 1], update="sync", gain=5.0)
     assert (runs.outcomes[0], runs.periods[0]) == (2, 2)
 
 
@@ -117,7 +120,7 @@ def stopped_soon():
 def test_stop_ends_a_recall_that_would_take_hours():
     rng = np.random.default_rng(3)
     matrix = rng.normal(size=(500, 500))
-    memory, probes = adopt(matrix - matrix.T), to_bits(random_spins(rng, 1000, 500))
+    memory, probes = from_weights(matrix - matrix.T), to_bits(random_spins(rng, 1000, 500))
     stop = stopped_soon()
     with pytest.raises(core.Stopped):
         memory.recall(probes, core.Options(update="random", max_iterations=1_000_000), stop)

@@ -10,9 +10,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import hopfield
 from hopfield_core import Stop, Stopped
-from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks
-from hopfield_storage.versions import Draft
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.versions import Draft
+from hopfield_storage.redis.keys import Lane
 from tests.conftest import recovered
 from tests.rig import eventually, kill, paused
 from tests.samples import ENDLESS, restless, signs
@@ -57,7 +57,7 @@ def test_a_master_that_thaws_after_a_failover_gets_no_writes(rig, rng):
     for index, pattern in enumerate(patterns):
         client.store("net", [pattern])
         assert recovered(client, "net", pattern).label == str(index)
-    assert Networks(replica.redis).current("net").network.pattern_count == 30
+    assert NetworkStore(replica.redis).current("net").network.pattern_count == 30
 
 
 def _stores(client, name):
@@ -113,7 +113,7 @@ def test_writers_on_two_servers_lose_nothing_and_readers_see_whole_versions(rig,
 
 
 def test_old_versions_are_collected(service, name, rng):
-    client, networks = service.client(), Networks(service.storage())
+    client, networks = service.client(), NetworkStore(service.storage())
     for _ in range(70):
         client.store(name, signs(rng, 1, 600))
     client.recall_batch(name, signs(rng, 5000, 600), max_iterations=1)
@@ -126,7 +126,7 @@ def test_old_versions_are_collected(service, name, rng):
 
 
 def test_a_held_version_lasts_until_its_last_hold_ends(service, name, rng):
-    client, networks = service.client(), Networks(service.storage())
+    client, networks = service.client(), NetworkStore(service.storage())
     client.store(name, signs(rng, 2, 64))
     version = networks.hold_current(name, "first", 60)
     networks.hold(version, "dies", 1)
@@ -139,7 +139,7 @@ def test_a_held_version_lasts_until_its_last_hold_ends(service, name, rng):
 def test_a_change_that_is_cut_short_leaves_the_old_version_and_no_litter(service, name, rng):
     service.client().store(name, signs(rng, 2, 64))
     redis = service.storage()
-    networks, before = Networks(redis), chunk_ids(service, name)
+    networks, before = NetworkStore(redis), chunk_ids(service, name)
     expiries = []
 
     class StopsMidway(Stop):

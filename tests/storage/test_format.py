@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import hopfield
-from hopfield_storage import keys
+from hopfield_storage.networks.versions import FORMAT
+from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import FORMAT
 from tests.rig import Rig
 from tests.samples import signs
 

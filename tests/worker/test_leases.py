@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import hopfield
-from hopfield_storage.consumer import LEASE_MS, Consumer
-from hopfield_storage.jobs import Jobs
-from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks
-from hopfield_storage.roster import Roster
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.queue.consumer import LEASE_MS, Consumer
+from hopfield_storage.queue.jobs import Jobs
+from hopfield_storage.queue.workers import WorkerRegistry
+from hopfield_storage.redis.keys import Lane
 from tests.rig import events, eventually, kill, metrics, paused
 from tests.samples import ENDLESS, restless
 
@@ -75,7 +75,7 @@ def test_only_one_result_is_published(rig):
     client.store("net", [[1, 0]])
     job = client.submit("net", [[1, 0]])
     redis = rig.storage()
-    jobs = Jobs(redis, Networks(redis))
+    jobs = Jobs(redis, NetworkStore(redis))
     first, second = (Consumer(redis, Lane.JOBS, worker) for worker in "ab")
     [stale] = eventually(lambda: first.take(1))
     age_leases(rig, Lane.JOBS)
@@ -107,14 +107,14 @@ def test_a_job_that_keeps_killing_workers_fails_with_a_reason(rig):
 def test_deadlines_cancellation_and_a_dead_server_stop_the_computing(rig, rng):
     client = rig.single().start(servers=2).client()
     probe = restless(client, "net", 2048)
-    roster = Roster(rig.storage())
+    registry = WorkerRegistry(rig.storage())
 
     def assert_idle():
         # The one worker answers these only if its lanes have let go of runs that would last for minutes.
         survivor = rig.client(1, timeout=20)
         assert len(survivor.recall_batch("net", [probe] * 20, max_iterations=100, update="random")) == 20
         assert len(survivor.submit("net", [probe], max_iterations=1).result()) == 1
-        assert set(roster.survey().depths.values()) == {0}
+        assert set(registry.survey().depths.values()) == {0}
 
     with pytest.raises(hopfield.DeadlineExceeded):
         client.recall_batch("net", [probe] * 9, timeout=0.5, **ENDLESS)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_core import Bits, Runs, bits_to_bytes
-from hopfield_storage.shelf import Loaded
+from hopfield_storage.networks.cache import Loaded
 
 # With fewer runs, looking for equal states costs more than sending them.
 FEWEST_SHARED = 200

@@ -12,12 +12,12 @@ import structlog
 
 from hopfield import HopfieldError, LimitExceeded, NotFound, Unavailable
 from hopfield_core import Stop, Stopped
-from hopfield_storage.consumer import Consumer, Delivery
 from hopfield_storage.failures import for_callers, to_failure
-from hopfield_storage.jobs import Jobs
-from hopfield_storage.shelf import Shelf
+from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.networks.versions import VersionExpired
+from hopfield_storage.queue.consumer import Consumer, Delivery
+from hopfield_storage.queue.jobs import Jobs
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Gone
 from hopfield_worker.tasks import Performer
 
 T = TypeVar("T")
@@ -39,11 +39,11 @@ class Lease:
 class LaneLoop(ABC):
     """Runs on its own thread. Another thread renews `leases`, and sets their `stop` if they are lost."""
 
-    def __init__(self, consumer: Consumer, shelf: Shelf, draining: threading.Event, most: int) -> None:
+    def __init__(self, consumer: Consumer, cache: NetworkCache, draining: threading.Event, most: int) -> None:
         self.consumer = consumer
         self.leases: list[Lease] = []
         self.tally: Counter[str] = Counter()
-        self._performer = Performer(shelf, self.tally)
+        self._performer = Performer(cache, self.tally)
         self._draining = draining
         self._most = most
         self._next_reclaim = 0.0
@@ -79,7 +79,7 @@ class LaneLoop(ABC):
         """Answers the leased tasks. Returns any that were taken in the same round trip."""
 
     def _answer(self, lease: Lease, task: records.Task) -> bytes | records.Failure:
-        """Raises `Stopped` if nobody wants the answer, and `Gone` if the task's version is."""
+        """Raises `Stopped` if nobody wants the answer, and `VersionExpired` if the task's version is."""
         try:
             if lease.delivery.count > MAX_DELIVERIES:
                 self.tally["dead_letters"] += 1
@@ -88,7 +88,7 @@ class LaneLoop(ABC):
                     "check the workers' logs and memory, or ask for less"
                 )
             return self._persist(lambda: self._performer.perform(task, lease.stop), [lease])
-        except (Stopped, Gone):
+        except (Stopped, VersionExpired):
             raise
         except Exception as fault:
             error = for_callers(fault)
@@ -129,7 +129,7 @@ class CallLoop(LaneLoop):
             answer = self._answer(lease, records.Task.FromString(lease.delivery.task))
         except Stopped:
             return None
-        except Gone:
+        except VersionExpired:
             reply.gone = True
         else:
             if isinstance(answer, bytes):
@@ -142,8 +142,10 @@ class CallLoop(LaneLoop):
 class JobLoop(LaneLoop):
     """Serves the parts of submitted jobs."""
 
-    def __init__(self, consumer: Consumer, shelf: Shelf, draining: threading.Event, jobs: Jobs) -> None:
-        super().__init__(consumer, shelf, draining, most=1)
+    def __init__(
+        self, consumer: Consumer, cache: NetworkCache, draining: threading.Event, jobs: Jobs
+    ) -> None:
+        super().__init__(consumer, cache, draining, most=1)
         self._jobs = jobs
 
     def _serve(self, leases: list[Lease]) -> list[Delivery]:
@@ -152,7 +154,7 @@ class JobLoop(LaneLoop):
             task = records.Task.FromString(data)
             try:
                 answer = self._answer(lease, task)
-            except Gone:
+            except VersionExpired:
                 answer = to_failure(
                     NotFound("Redis has lost the job's version of the network: submit it again")
                 )

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hopfield import Batch, Match, Outcome, Result
-from hopfield.packing import Array
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.packing import Array
 
 
 def plain_results(columns: Sequence[pb.Columns]) -> list[pb.Result]:

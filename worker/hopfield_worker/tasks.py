@@ -11,9 +11,9 @@ from hopfield import Outcome, Rule, Update
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_core import Options, Stop, bits_from_bytes, evaluate
 from hopfield_storage import defaults
-from hopfield_storage.shelf import Loaded, Shelf
+from hopfield_storage.networks.cache import Loaded, NetworkCache
+from hopfield_storage.networks.versions import read_version
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import read_version
 from hopfield_worker.columns import write_columns
 from hopfield_worker.plain import plain_results
 
@@ -22,16 +22,16 @@ OUTCOME_NUMBERS = [(outcome.value, Outcome.number(outcome)) for outcome in Outco
 
 
 class Performer:
-    def __init__(self, shelf: Shelf, tally: Counter[str]) -> None:
-        self._shelf = shelf
+    def __init__(self, cache: NetworkCache, tally: Counter[str]) -> None:
+        self._cache = cache
         self._tally = tally
 
     def perform(self, task: records.Task, stop: Stop) -> bytes:
         """The serialised response to the task's request."""
         version = read_version(task.version)
-        loaded = self._shelf.find(version)
+        loaded = self._cache.find(version)
         self._tally["cache_hits" if loaded else "cache_misses"] += 1
-        loaded = loaded or self._shelf.load(version)
+        loaded = loaded or self._cache.load(version)
         self._tally["tasks"] += 1
         match task.WhichOneof("work"):
             case "recall":

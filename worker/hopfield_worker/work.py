@@ -16,14 +16,14 @@ from threadpoolctl import threadpool_limits
 
 from hopfield import HopfieldError
 from hopfield_core import warm_up
-from hopfield_storage.connection import Redis, connect, follow_leader
-from hopfield_storage.consumer import Consumer
-from hopfield_storage.jobs import Jobs
-from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks
-from hopfield_storage.roster import Roster
-from hopfield_storage.shelf import Shelf
-from hopfield_storage.versions import new_id
+from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.versions import new_id
+from hopfield_storage.queue.consumer import Consumer
+from hopfield_storage.queue.jobs import Jobs
+from hopfield_storage.queue.workers import WorkerRegistry
+from hopfield_storage.redis.connection import Redis, connect, follow_leader
+from hopfield_storage.redis.keys import Lane
 from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop
 
 QUICK_TASKS_PER_TRIP = 64
@@ -52,14 +52,14 @@ class Worker:
         self._id = f"{socket.gethostname()}-{os.getpid()}-{new_id()[:6]}"
         self._heartbeat_file = heartbeat_file
         self._redis = redis
-        self._roster = Roster(redis)
+        self._registry = WorkerRegistry(redis)
         self._draining = draining = threading.Event()
-        networks = Networks(redis)
-        shelf = Shelf(networks, cache_bytes)
+        networks = NetworkStore(redis)
+        cache = NetworkCache(networks, cache_bytes)
         self._loops: list[LaneLoop] = [
-            CallLoop(Consumer(redis, Lane.QUICK, self._id), shelf, draining, QUICK_TASKS_PER_TRIP),
-            CallLoop(Consumer(redis, Lane.BULK, self._id), shelf, draining, 1),
-            JobLoop(Consumer(redis, Lane.JOBS, self._id), shelf, draining, Jobs(redis, networks)),
+            CallLoop(Consumer(redis, Lane.QUICK, self._id), cache, draining, QUICK_TASKS_PER_TRIP),
+            CallLoop(Consumer(redis, Lane.BULK, self._id), cache, draining, 1),
+            JobLoop(Consumer(redis, Lane.JOBS, self._id), cache, draining, Jobs(redis, networks)),
         ]
         self._reported: Counter[str] = Counter()
         self._next_beat = 0.0
@@ -121,7 +121,7 @@ class Worker:
         # Each lane adds to its own tally; dict.copy reads one in a single step.
         counted = sum((Counter(dict.copy(loop.tally)) for loop in self._loops), Counter[str]())
         follow_leader(self._redis)
-        self._roster.beat(self._id, counted - self._reported, last=last)
+        self._registry.beat(self._id, counted - self._reported, last=last)
         self._reported = counted
         self._next_beat = time.monotonic() + BEAT_SECONDS
         if self._heartbeat_file:

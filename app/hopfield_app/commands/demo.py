@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from hopfield import Client, Result, Rule, Update
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.commands.options import path_setting
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.networks import rule_of

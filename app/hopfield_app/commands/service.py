@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from hopfield.limits import MIB
+from hopfield.wire.limits import MIB
 from hopfield_app.commands.options import setting
 from hopfield_app.extras import needs
 

@@ -8,7 +8,7 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.display.terminal import console, plain, show
 
 INK_ON_PAPER = "grey11 on grey93"

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.files.formats import suffix
 from hopfield_app.files.writing import whole_file
 from hopfield_app.wording import escaped, printable, shortened

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hopfield import Batch, Result, Trace
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
 from hopfield_app.display.recalls import ending, found
 from hopfield_app.files.patterns import Patterns

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from hopfield import Evaluation, Network, Rule, Stored, Weights
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
 from hopfield_app.display.networks import summary
 

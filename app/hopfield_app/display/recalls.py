@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from hopfield import Batch, Match, Outcome, Result
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.terminal import say, show_table
 from hopfield_app.files.patterns import Patterns

@@ -9,9 +9,10 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from hopfield import InvalidArgument, limits
+from hopfield import InvalidArgument
 from hopfield.arguments import label_list, one_each
-from hopfield.packing import Array, numbers, pack
+from hopfield.wire import limits
+from hopfield.wire.packing import Array, numbers, pack
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, note
 from hopfield_app.wording import listed
 

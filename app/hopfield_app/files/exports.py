@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hopfield import Client, Conflict, InvalidArgument, Names, Network, Report, Rule
-from hopfield.packing import Array, check_shape, row_bytes
+from hopfield.wire.packing import Array, check_shape, row_bytes
 from hopfield_app.files import arrays
 from hopfield_app.files.formats import reading
 from hopfield_app.files.patterns import signed

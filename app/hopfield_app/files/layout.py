@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from hopfield import InvalidArgument, limits
+from hopfield import InvalidArgument
+from hopfield.wire import limits
 from hopfield_app.files.cells import Kind, Row, Sheet, counts_up
 from hopfield_app.files.patterns import Wanted, as_label, note
 from hopfield_app.wording import listed

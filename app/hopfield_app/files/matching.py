@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hopfield import InvalidArgument, Names
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.files.patterns import Patterns, Wanted
 from hopfield_app.wording import listed
 

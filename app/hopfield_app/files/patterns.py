@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hopfield import Names
-from hopfield.packing import Array
 from hopfield.results import Brief
+from hopfield.wire.packing import Array
 
 Shape = tuple[int, ...]
 

@@ -7,8 +7,9 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from hopfield import InvalidArgument, LimitExceeded, limits
-from hopfield.packing import Array
+from hopfield import InvalidArgument, LimitExceeded
+from hopfield.wire import limits
+from hopfield.wire.packing import Array
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, note
 
 FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hopfield import InvalidArgument, Names
-from hopfield.packing import Array, check_shape, fits, numbers
+from hopfield.wire.packing import Array, check_shape, fits, numbers
 from hopfield_app.extras import needs
 from hopfield_app.files import arrays, tables
 from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, reading, suffix

@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 
 from hopfield import InvalidArgument
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.files.cells import Kind, Row, Sheet, counts_up, number
 from hopfield_app.files.layout import Layout, find_layout
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, signed

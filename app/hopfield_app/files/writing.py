@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from hopfield import Conflict, InvalidArgument
-from hopfield.packing import Array
+from hopfield.wire.packing import Array
 from hopfield_app.extras import needs
 from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, suffix
 from hopfield_app.files.patterns import Patterns, Shape

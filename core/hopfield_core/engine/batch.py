@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
-from .jit import inline
+from ..compiler.jit import inline
 
 Flag = NDArray[np.uint8]
 """One byte, which another thread sets to stop the work."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
-from .jit import compiled_methods, entry, inline
-from .lanes import LANES, Lanes, load, natural, popcount, spread
+from ..compiler.jit import compiled_methods, entry, inline
+from ..compiler.simd import LANES, Lanes, load, natural, popcount, spread
 from .words import digest
 
 Tiles = NDArray[np.uint64]

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
+from ..compiler.elementary import log
+from ..compiler.jit import compiled_methods, kernel
+from ..compiler.simd import LANES, first_lanes, is_raised, least, lowest_bit, natural, popcount, where
 from .batch import Batch, Flag
 from .catalogue import Catalogue, tile_distances
-from .elementary import log
-from .jit import compiled_methods, kernel
-from .lanes import LANES, first_lanes, is_raised, least, lowest_bit, natural, popcount, where
 from .layer import Layer
 from .nearest import FAR, INDEX_MASK, KEY_SHIFT
 from .words import bit, copy_row, count_bits, set_bit

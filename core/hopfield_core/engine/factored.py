@@ -14,11 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, blocks, spins, unpack
-from .batch import Batch, Flag
-from .catalogue import Catalogue, Tiles, tile_distances
-from .full import summable
-from .jit import aligned_zeros, compiled_methods, entry, kernel
-from .lanes import (
+from ..compiler.jit import aligned_zeros, compiled_methods, entry, kernel
+from ..compiler.simd import (
     LANES,
     Lanes,
     convert,
@@ -34,6 +31,9 @@ from .lanes import (
     total,
     where,
 )
+from .batch import Batch, Flag
+from .catalogue import Catalogue, Tiles, tile_distances
+from .full import summable
 from .layer import Layer, padded, rough
 from .screen import Screen, make_screen, tile_digits
 from .words import copy_row, count_bits

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bits import Bits, Floats, blocks, neuron_values, word_count
+from ..compiler.jit import aligned_zeros, compiled_methods, inline
+from ..compiler.simd import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
 from .batch import Batch, Flag
-from .jit import aligned_zeros, compiled_methods, inline
-from .lanes import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
 from .layer import Layer
 from .nearest import INDEX_MASK
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits
-from .jit import compiled_methods
-from .lanes import natural
+from ..compiler.jit import compiled_methods
+from ..compiler.simd import natural
 from .layer import Layer
 from .words import digest
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, all_on, word_count
-from .jit import aligned_zeros, compiled_methods
-from .lanes import LANES, Lanes, load, load_flags, lowest_bit, popcount, spread, total, where
+from ..compiler.jit import aligned_zeros, compiled_methods
+from ..compiler.simd import LANES, Lanes, load, load_flags, lowest_bit, popcount, spread, total, where
 from .words import bit, set_bit
 
 Singles = NDArray[np.float32]

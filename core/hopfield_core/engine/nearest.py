@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
+from ..compiler.jit import entry, inline, kernel
+from ..compiler.simd import LANES, first_lanes, is_raised, least, load, local_integers, where
 from .batch import Flag, mask_of
 from .catalogue import Catalogue, tile_distances
-from .jit import entry, inline, kernel
-from .lanes import LANES, first_lanes, is_raised, least, load, local_integers, where
 from .words import count_bits
 
 KEY_SHIFT = 32

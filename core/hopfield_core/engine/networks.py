@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..bits import Bits, Floats
+from ..compiler.elementary import log, tanh
+from ..compiler.jit import compiled_methods, inline, kernel
+from ..compiler.simd import is_raised, lowest_bit, natural
 from .batch import Batch, Flag, Plan
-from .elementary import log, tanh
 from .forms import Form, LinearForm
-from .jit import compiled_methods, inline, kernel
-from .lanes import is_raised, lowest_bit, natural
 from .layer import Layer
 from .orders import STRONGEST, SYNC, Orders
 from .words import bit, copy_row, set_bit

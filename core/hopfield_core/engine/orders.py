@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
-from .jit import aligned_zeros, compiled_methods, inline, kernel
-from .lanes import LANES, load, natural, spread, store, where
+from ..compiler.jit import aligned_zeros, compiled_methods, inline, kernel
+from ..compiler.simd import LANES, load, natural, spread, store, where
 from .words import GOLDEN, mix
 
 Order = NDArray[np.int32]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Floats, word_count
-from .jit import aligned_zeros, compiled_methods
-from .lanes import (
+from ..compiler.jit import aligned_zeros, compiled_methods
+from ..compiler.simd import (
     LANES,
     Lanes,
     convert,

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
+from ..compiler.jit import entry, inline, kernel
+from ..compiler.simd import is_raised
 from .batch import Batch, Plan, mask_of
 from .catalogue import Catalogue
 from .history import History
-from .jit import entry, inline, kernel
-from .lanes import is_raised
 from .layer import Layer
 from .networks import Network
 from .words import copy_row

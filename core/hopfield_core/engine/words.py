@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..bits import Bits
-from .jit import inline
-from .lanes import natural, popcount
+from ..compiler.jit import inline
+from ..compiler.simd import natural, popcount
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bits import Floats, blocks, spins, unpack
 from ..errors import require_room
-from ..patterns import Patterns
+from ..patterns import PatternSet
 from ..stop import Stop
 from ..synapses import Synapses
 
@@ -22,8 +22,8 @@ class Lesson:
     """Learn to produce each target pattern from its source. Unless these are pairs, the two are the same."""
 
     rule: str
-    source: Patterns
-    target: Patterns
+    source: PatternSet
+    target: PatternSet
     paired: bool
     max_bytes: int
     stop: Stop
@@ -39,7 +39,7 @@ class Lesson:
         what = f"learning {len(self.source):,} patterns of {self.source.width:,} neurons by {self.rule}"
         require_room(floats, self.max_bytes, what, "use the rule dense, which keeps only the patterns")
 
-    def correlations(self, left: Patterns, right: Patterns) -> Floats:
+    def correlations(self, left: PatternSet, right: PatternSet) -> Floats:
         """Σ_μ left_μ right_μᵀ, exactly: float32 holds the sums over a block."""
         result = np.zeros((left.width, right.width))
         for start in range(0, len(left), _BLOCK):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hopfield.errors import LimitExceeded
+from hopfield.wire.errors import LimitExceeded
 
 MIB = 2**20
 GIB = 2**30

@@ -10,20 +10,20 @@ from collections.abc import Awaitable, Callable, Hashable
 from hopfield.probes import Probes
 from hopfield.results import Batch, Result
 
-MOST_RIDERS = 64
+MAX_WAITERS = 64
 
 Send = Callable[[Probes, float | None], Awaitable[Batch]]
 Riders = dict[asyncio.Future[Result], Probes]
 
 
-class Pool:
+class RecallBatcher:
     def __init__(self, send: Send) -> None:
         self._send = send
         self._boarding: dict[Hashable, tuple[Riders, asyncio.Task[None]]] = {}
 
     async def recall(self, kind: Hashable, probe: Probes, timeout: float | None) -> Result:
         key = kind, timeout
-        if key not in self._boarding or len(self._boarding[key][0]) == MOST_RIDERS:
+        if key not in self._boarding or len(self._boarding[key][0]) == MAX_WAITERS:
             # The task first runs in the loop's next turn, when all this turn's callers have joined.
             fresh: Riders = {}
             self._boarding[key] = fresh, asyncio.create_task(self._travel(key, fresh, timeout))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hopfield import LimitExceeded, Unavailable
-from hopfield_storage import keys
-from hopfield_storage.connection import Redis
-from hopfield_storage.keys import Lane
-from hopfield_storage.line import Line
-from hopfield_storage.scripts import AsyncScript
+from hopfield_storage.networks.versions import Version, VersionExpired, new_id
+from hopfield_storage.redis import keys
+from hopfield_storage.redis.connection import Redis
+from hopfield_storage.redis.dedicated import DedicatedConnection
+from hopfield_storage.redis.keys import Lane
+from hopfield_storage.redis.scripts import AsyncScript
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Gone, Version, new_id
 
 # Workers drop the tasks of a caller that has been silent for this long.
 PATIENCE_MS = 5000
@@ -31,7 +31,7 @@ class Posting(NamedTuple):
     ticket: int
     task: bytes
     presumed: Version | None
-    """Refuse the task, as `Gone`, unless this version is still the current one. Not on a Cluster."""
+    """The task fails with `VersionExpired` unless this version is still current. Not on a Cluster."""
 
 
 class Producer:
@@ -41,7 +41,7 @@ class Producer:
         caller_id = new_id()
         self._max_depth = max_depth
         self._lines = sending, watching, self._receiving, self._listening = [
-            Line(url, redis) for _ in range(4)
+            DedicatedConnection(url, redis) for _ in range(4)
         ]
         self._keys = [lane.key, keys.caller(caller_id), keys.WORKERS]
         self._replies = keys.replies(caller_id)
@@ -60,7 +60,11 @@ class Producer:
         if entries is None:
             raise no_worker()
         return [
-            Gone() if entry == b"stale" else queue_full(self._max_depth) if entry == b"full" else entry
+            VersionExpired()
+            if entry == b"stale"
+            else queue_full(self._max_depth)
+            if entry == b"full"
+            else entry
             for entry in entries
         ]
 

@@ -16,7 +16,7 @@ from redis.backoff import NoBackoff
 from redis.connection import parse_url
 
 from hopfield import Conflict, InvalidArgument, LimitExceeded, Unauthenticated, Unavailable
-from hopfield_storage import keys
+from hopfield_storage.redis import keys
 
 # redis-py's single, Sentinel and Cluster clients share their commands but no useful type.
 Redis = Any

@@ -4,8 +4,8 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import Any, Self
 
-from hopfield.errors import HopfieldError, InvalidArgument, quoted
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.errors import HopfieldError, InvalidArgument, quoted
 
 
 class Choice(StrEnum):

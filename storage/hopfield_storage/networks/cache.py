@@ -5,9 +5,9 @@ from collections import OrderedDict
 from dataclasses import dataclass
 
 from hopfield_core import Memory, open_memory
-from hopfield_storage.networks import Networks
-from hopfield_storage.table import Table
-from hopfield_storage.versions import Version
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.table import PatternTable
+from hopfield_storage.networks.versions import Version
 
 # The current version, and one that a batch or job is still held to.
 VERSIONS_PER_NETWORK = 2
@@ -18,22 +18,22 @@ ENTRY_OVERHEAD = 2**15
 @dataclass(frozen=True)
 class Loaded:
     version: Version
-    table: Table
+    table: PatternTable
     memory: Memory
 
 
 @dataclass(frozen=True)
 class _Entry:
     name: str
-    table: Table
+    table: PatternTable
     loaded: Loaded | None
     nbytes: int
 
 
-class Shelf:
+class NetworkCache:
     """Versions never change, so an entry is never stale. The last one used is kept whatever its size."""
 
-    def __init__(self, networks: Networks, max_bytes: int) -> None:
+    def __init__(self, networks: NetworkStore, max_bytes: int) -> None:
         self._networks = networks
         self._max_bytes = max_bytes
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
@@ -56,7 +56,7 @@ class Shelf:
         self.put(version, table, loaded)
         return loaded
 
-    def table(self, version: Version) -> Table:
+    def table(self, version: Version) -> PatternTable:
         if entry := self._entry(version):
             return entry.table
         chunks = version.record.segments
@@ -66,7 +66,7 @@ class Shelf:
             ]
         # `max` takes the first of equals, so a table that shares nothing is never the start.
         start = max(
-            [Table.empty(version.width, version.output_width), *reversed(relatives)],
+            [PatternTable.empty(version.width, version.output_width), *reversed(relatives)],
             key=lambda table: table.shared_pieces(chunks),
         )
         keep = start.shared_pieces(chunks)
@@ -74,7 +74,7 @@ class Shelf:
         self.put(version, table)
         return table
 
-    def put(self, version: Version, table: Table, loaded: Loaded | None = None) -> None:
+    def put(self, version: Version, table: PatternTable, loaded: Loaded | None = None) -> None:
         name, version_id = version.network.name, version.record.id
         nbytes = ENTRY_OVERHEAD + table.nbytes + (loaded.memory.nbytes if loaded else 0)
         with self._lock:

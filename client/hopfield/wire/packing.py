@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hopfield import limits
-from hopfield.errors import InvalidArgument
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import limits
+from hopfield.wire.errors import InvalidArgument
 
 Array = NDArray[Any]
 

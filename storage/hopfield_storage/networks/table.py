@@ -9,9 +9,9 @@ from itertools import accumulate, chain
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield_core import Bits, Patterns, bits_from_bytes, bits_to_bytes
+from hopfield_core import Bits, PatternSet, bits_from_bytes, bits_to_bytes
+from hopfield_storage.networks.versions import CHUNK_BYTES, Draft
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import CHUNK_BYTES, Draft
 
 # What Python spends on a short string and the pointer to it.
 LABEL_OVERHEAD = 64
@@ -43,16 +43,16 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Table:
+class PatternTable:
     """Immutable. A table made from another shares the rows that they have in common."""
 
-    patterns: Patterns
-    outputs: Patterns | None
+    patterns: PatternSet
+    outputs: PatternSet | None
     pieces: tuple[Piece, ...] = ()
 
     @classmethod
-    def empty(cls, width: int, output_width: int) -> "Table":
-        return cls(Patterns(width), Patterns(output_width) if output_width else None)
+    def empty(cls, width: int, output_width: int) -> "PatternTable":
+        return cls(PatternSet(width), PatternSet(output_width) if output_width else None)
 
     def __len__(self) -> int:
         return len(self.patterns)
@@ -92,7 +92,7 @@ class Table:
         alike = [piece.chunk.id == chunk.id for piece, chunk in zip(self.pieces, chunks, strict=False)]
         return [*alike, False].index(False)
 
-    def loaded(self, keep: int, chunks: Sequence[records.Chunk], data: Sequence[bytes]) -> "Table":
+    def loaded(self, keep: int, chunks: Sequence[records.Chunk], data: Sequence[bytes]) -> "PatternTable":
         """The first `keep` pieces, followed by the segments in `data`."""
         segments = list(map(records.Segment.FromString, data))
         patterns = bits_from_bytes(b"".join(each.patterns for each in segments), self.patterns.width)
@@ -102,7 +102,7 @@ class Table:
         pieces = [Piece(chunk, tuple(each.labels)) for chunk, each in zip(chunks, segments, strict=True)]
         return self._spliced(keep, patterns, outputs, pieces)
 
-    def extended(self, new: Rows, draft: Draft) -> "Table":
+    def extended(self, new: Rows, draft: Draft) -> "PatternTable":
         """This table with `new` at its end. The draft gets the segments that change.
 
         Small segments at the end are merged whenever the next is at least half their size. A
@@ -133,7 +133,9 @@ class Table:
         width = self.patterns.width + (0 if self.outputs is None else self.outputs.width)
         return width // 8 + 4 + max(map(len, rows.labels), default=0)
 
-    def _spliced(self, keep: int, patterns: Bits, outputs: Bits | None, pieces: list[Piece]) -> "Table":
+    def _spliced(
+        self, keep: int, patterns: Bits, outputs: Bits | None, pieces: list[Piece]
+    ) -> "PatternTable":
         start = self._starts[keep]
         paired = None if self.outputs is None or outputs is None else self.outputs.spliced(start, outputs)
-        return Table(self.patterns.spliced(start, patterns), paired, (*self.pieces[:keep], *pieces))
+        return PatternTable(self.patterns.spliced(start, patterns), paired, (*self.pieces[:keep], *pieces))

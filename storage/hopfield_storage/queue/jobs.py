@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from itertools import chain
 
 from hopfield import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable
-from hopfield.errors import quoted
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield_storage import keys
-from hopfield_storage.connection import Redis, translated
-from hopfield_storage.consumer import Delivery
+from hopfield.wire.errors import quoted
 from hopfield_storage.failures import to_failure
-from hopfield_storage.keys import Lane
-from hopfield_storage.networks import Networks
-from hopfield_storage.producer import queue_full
-from hopfield_storage.scripts import Script
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.versions import Version, read_version
+from hopfield_storage.queue.consumer import Delivery
+from hopfield_storage.queue.producer import queue_full
+from hopfield_storage.redis import keys
+from hopfield_storage.redis.connection import Redis, translated
+from hopfield_storage.redis.keys import Lane
+from hopfield_storage.redis.scripts import Script
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Version, read_version
 
 # A job that has not ended after this long is dropped.
 LIFETIME_SECONDS = 24 * 3600
@@ -24,7 +24,7 @@ UPLOAD_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Standing:
+class JobRecord:
     job: pb.Job
     parts: int
     failure: records.Failure | None
@@ -37,7 +37,7 @@ def _no_such_job(job_id: str) -> NotFound:
 class Jobs:
     """A job is staged part by part under an upload id, and then started in one step."""
 
-    def __init__(self, redis: Redis, networks: Networks) -> None:
+    def __init__(self, redis: Redis, networks: NetworkStore) -> None:
         self._redis = redis
         self._networks = networks
         self._stage = Script(redis, "queue", "stage_part")
@@ -78,7 +78,7 @@ class Jobs:
         if verdict == b"lost":
             raise Unavailable("Redis lost part of the job while it was being sent: submit it again")
 
-    def standing(self, job_id: str) -> Standing:
+    def standing(self, job_id: str) -> JobRecord:
         with translated:
             state, done, total, parts, failed = self._redis.hmget(
                 keys.job(job_id), ["state", "done", "total", "parts", "failure"]
@@ -93,7 +93,7 @@ class Jobs:
             total=int(total),
             error=failure.message if failure else "",
         )
-        return Standing(job, int(parts), failure)
+        return JobRecord(job, int(parts), failure)
 
     def result(self, job_id: str, part: int) -> bytes:
         """One part's serialised RecallResponse."""

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 
-from hopfield_storage import keys
-from hopfield_storage.connection import Redis
-from hopfield_storage.keys import Lane
-from hopfield_storage.scripts import Script
+from hopfield_storage.redis import keys
+from hopfield_storage.redis.connection import Redis
+from hopfield_storage.redis.keys import Lane
+from hopfield_storage.redis.scripts import Script
 
 # A worker that has been silent for this long counts as dead.
 SILENCE_MS = 3000
@@ -22,7 +22,7 @@ class Survey:
     """Seconds since the oldest unanswered task was queued."""
 
 
-class Roster:
+class WorkerRegistry:
     def __init__(self, redis: Redis) -> None:
         self._beat = Script(redis, "queue", "beat")
         self._survey = Script(redis, "queue", "survey")

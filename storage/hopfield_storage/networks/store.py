@@ -10,14 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield import HopfieldError
-from hopfield.errors import quoted
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.errors import quoted
 from hopfield_core import Stop, Stopped
-from hopfield_storage import keys
-from hopfield_storage.connection import Redis, translated
-from hopfield_storage.scripts import Script
+from hopfield_storage.networks.versions import (
+    Draft,
+    Version,
+    VersionExpired,
+    new_id,
+    no_such_network,
+    read_version,
+)
+from hopfield_storage.redis import keys
+from hopfield_storage.redis.connection import Redis, translated
+from hopfield_storage.redis.scripts import Script
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_storage.versions import Draft, Gone, Version, new_id, no_such_network, read_version
 
 RECEIPT_SECONDS = 300
 # Staged chunks expire after this long, plus the time that they would take at this many bytes a second.
@@ -29,7 +36,7 @@ Edit = Callable[[Version | None], Draft | Version | None]
 """Gets the current version. Returns a draft to publish, that same version, or None to delete."""
 
 
-class Networks:
+class NetworkStore:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._begin = Script(redis, "networks", "begin")
@@ -56,7 +63,7 @@ class Networks:
         return [read_version(raw) for raw in heads if raw], later[size - 1] if len(later) > size else ""
 
     def read(self, version: Version, chunks: Sequence[records.Chunk]) -> Iterator[bytes]:
-        """The data of some of a version's chunks. Raises `Gone` if it was replaced and not held."""
+        """The data of some of a version's chunks. Raises `VersionExpired` if it was replaced and not held."""
         name = version.network.name
         for start in range(0, len(chunks), CHUNKS_PER_TRIP):
             with translated:
@@ -85,14 +92,14 @@ class Networks:
         name = version.network.name
         with translated:
             if self._redis.get(version.head_key) != version.raw:
-                return Gone()
+                return VersionExpired()
         return HopfieldError(
             f"part of network {quoted(name)} is missing from Redis, which must have evicted or lost it: "
             "restore Redis from a backup, or delete the network and store it again"
         )
 
     def hold(self, version: Version, holder: str, seconds: float) -> None:
-        """Keeps a version readable for `seconds` from now, or raises `Gone`."""
+        """Keeps a version readable for `seconds` from now, or raises `VersionExpired`."""
         name = version.network.name
         held = self._hold(
             [version.head_key, *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
@@ -103,7 +110,7 @@ class Networks:
     def hold_current(self, name: str, holder: str, seconds: float) -> Version:
         while True:
             version = self.current(name)
-            with contextlib.suppress(Gone):
+            with contextlib.suppress(VersionExpired):
                 self.hold(version, holder, seconds)
                 return version
 
@@ -135,14 +142,14 @@ class Networks:
                 continue
             try:
                 return self._attempt(name, guard, writer, base, edit, stop)
-            except Gone:
+            except VersionExpired:
                 claim = round(2000 * (time.monotonic() - began)) + 250
         raise Stopped
 
     def _attempt(
         self, name: str, guard: list[str], writer: str, base: Version | None, edit: Edit, stop: Stop
     ) -> Version | None:
-        """Raises `Gone` if `base` is no longer the head."""
+        """Raises `VersionExpired` if `base` is no longer the head."""
         staged: dict[str, bytes | memoryview] = {}
         try:
             edited = edit(base)
@@ -157,7 +164,7 @@ class Networks:
                 [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
             )
             if not committed:
-                raise Gone
+                raise VersionExpired
         except Exception:
             # Safe even if the commit went through unheard: this spares what the head names.
             self._let_go(name, staged, writer)

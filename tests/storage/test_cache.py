@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hopfield_storage.networks import Networks
-from hopfield_storage.shelf import Shelf
+from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.networks.store import NetworkStore
 from tests.samples import signs
 
 
-class CountingNetworks(Networks):
+class CountingNetworks(NetworkStore):
     bytes_read = 0
 
     def read(self, version, chunks):
@@ -17,37 +17,37 @@ class CountingNetworks(Networks):
 
 def test_adding_to_a_dense_network_reads_and_copies_little(service, name, rng):
     client, networks = service.client(), CountingNetworks(service.storage())
-    shelf = Shelf(networks, 2**30)
+    cache = NetworkCache(networks, 2**30)
     client.store(name, signs(rng, 200_000, 256))
-    first = shelf.load(networks.current(name))
+    first = cache.load(networks.current(name))
     networks.bytes_read = 0
     tables = []
     for _ in range(64):
         client.store(name, signs(rng, 1, 256))
-        tables.append(shelf.load(networks.current(name)).table)
+        tables.append(cache.load(networks.current(name)).table)
 
     assert networks.bytes_read < 64 * 1000
     assert len(networks.current(name).record.segments) < 10
     assert np.shares_memory(tables[0].patterns.rows, tables[-1].patterns.rows)
     assert (len(first.table), tables[-1].label(200_063)) == (200_000, "200063")
-    fresh = Shelf(networks, 2**30).table(networks.current(name))
+    fresh = NetworkCache(networks, 2**30).table(networks.current(name))
     assert np.array_equal(fresh.patterns.rows, tables[-1].patterns.rows)
 
 
 def test_the_cache_keeps_to_its_bytes_and_drops_the_least_recently_used(service, name):
-    networks = Networks(service.storage())
+    networks = NetworkStore(service.storage())
     versions = []
     for index in range(3):
         service.client().set_weights(f"{name}-{index}", np.full((500, 500), 0.1))
         versions.append(networks.current(f"{name}-{index}"))
-    sizer = Shelf(networks, 1)
+    sizer = NetworkCache(networks, 1)
     sizer.load(versions[0])
     assert sizer.find(versions[0])
 
-    shelf = Shelf(networks, int(2.5 * sizer.nbytes))
-    shelf.load(versions[0])
-    shelf.load(versions[1])
-    shelf.find(versions[0])
-    shelf.load(versions[2])
-    assert [bool(shelf.find(version)) for version in versions] == [True, False, True]
-    assert shelf.nbytes == 2 * sizer.nbytes
+    cache = NetworkCache(networks, int(2.5 * sizer.nbytes))
+    cache.load(versions[0])
+    cache.load(versions[1])
+    cache.find(versions[0])
+    cache.load(versions[2])
+    assert [bool(cache.find(version)) for version in versions] == [True, False, True]
+    assert cache.nbytes == 2 * sizer.nbytes

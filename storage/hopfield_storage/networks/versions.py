@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield import Conflict, Network, Neurons, NotFound
-from hopfield.errors import quoted
-from hopfield.limits import MIB
-from hopfield_storage import keys
+from hopfield.wire.errors import quoted
+from hopfield.wire.limits import MIB
+from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
 
 FORMAT = 1
 CHUNK_BYTES = 4 * MIB
 
 
-class Gone(Exception):
+class VersionExpired(Exception):
     """A version was replaced and collected before it could be read."""
 
 

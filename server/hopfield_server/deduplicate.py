@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield import Conflict
-from hopfield.errors import quoted
-from hopfield_core import Bits, Patterns
-from hopfield_storage.table import Rows, Table
+from hopfield.wire.errors import quoted
+from hopfield_core import Bits, PatternSet
+from hopfield_storage.networks.table import PatternTable, Rows
 
 # Longer numbers are far beyond any counter.
 COUNTER_DIGITS = 18
 
 
-def new_rows(table: Table, rows: Rows) -> Rows:
+def new_rows(table: PatternTable, rows: Rows) -> Rows:
     """The rows that are neither stored nor repeats of an earlier one. Those must keep their labels."""
     joined = _joined(rows.patterns, rows.outputs)
     first = _index(joined).find(joined)
@@ -46,7 +46,7 @@ def _highest_number(labels: Sequence[str]) -> int:
     return max(numbers, default=-1)
 
 
-def _find(table: Table, rows: Rows) -> NDArray[np.int64]:
+def _find(table: PatternTable, rows: Rows) -> NDArray[np.int64]:
     """Where each pattern or pair is stored, or -1."""
     found = table.patterns.find(rows.patterns)
     if table.outputs is None or rows.outputs is None:
@@ -61,5 +61,5 @@ def _joined(patterns: Bits, outputs: Bits | None) -> Bits:
     return patterns if outputs is None else np.hstack([patterns, outputs])
 
 
-def _index(rows: Bits) -> Patterns:
-    return Patterns(64 * rows.shape[1], rows)
+def _index(rows: Bits) -> PatternSet:
+    return PatternSet(64 * rows.shape[1], rows)

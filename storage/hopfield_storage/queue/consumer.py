@@ -7,9 +7,9 @@ from typing import Any
 
 from redis.exceptions import NoPermissionError, ResponseError
 
-from hopfield_storage.connection import Redis, is_cluster, translated
-from hopfield_storage.keys import Lane
-from hopfield_storage.scripts import Script
+from hopfield_storage.redis.connection import Redis, is_cluster, translated
+from hopfield_storage.redis.keys import Lane
+from hopfield_storage.redis.scripts import Script
 
 GROUP = "workers"
 LEASE_MS = 4000

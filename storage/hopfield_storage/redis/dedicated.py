@@ -9,7 +9,7 @@ from typing import Any
 
 import redis.asyncio
 
-from hopfield_storage.connection import (
+from hopfield_storage.redis.connection import (
     SOCKET_TIMEOUT,
     Redis,
     is_cluster,
@@ -21,7 +21,7 @@ from hopfield_storage.connection import (
 LISTEN_SECONDS = 1.0
 
 
-class Line:
+class DedicatedConnection:
     """Leads to the Redis that the blocking `client` uses. One call at a time."""
 
     def __init__(self, url: str, client: Redis) -> None:

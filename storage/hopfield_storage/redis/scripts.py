@@ -8,15 +8,15 @@ from typing import Any
 from redis.exceptions import NoScriptError
 
 from hopfield import Unavailable
-from hopfield_storage.connection import Redis, translated
-from hopfield_storage.line import Line
+from hopfield_storage.redis.connection import Redis, translated
+from hopfield_storage.redis.dedicated import DedicatedConnection
 
 
 class _Source:
     """A script, with its folder's shared functions after its first line."""
 
     def __init__(self, folder: str, name: str) -> None:
-        sources = files("hopfield_storage") / "lua" / folder
+        sources = files("hopfield_storage") / folder / "lua"
         flags, _, body = (sources / f"{name}.lua").read_bytes().partition(b"\n")
         self.text = b"\n".join([flags, (sources / "shared.lua").read_bytes(), body])
         self.sha = hashlib.sha1(self.text, usedforsecurity=False).hexdigest().encode()
@@ -42,7 +42,7 @@ class Script:
 
 
 class AsyncScript:
-    def __init__(self, line: Line, folder: str, name: str) -> None:
+    def __init__(self, line: DedicatedConnection, folder: str, name: str) -> None:
         self._line = line
         self._source = _Source(folder, name)
 

@@ -24,7 +24,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}
 _INLINE = _INNER | {"forceinline": True}
 
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_PACKAGE = Path(__file__).parents[1]
+_KERNEL_FILES = sorted([*_PACKAGE.glob("compiler/*.py"), *_PACKAGE.glob("engine/*.py")])
+_SOURCES = b"".join(path.read_bytes() for path in _KERNEL_FILES)
 _SOURCE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
 
 

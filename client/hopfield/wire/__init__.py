@@ -1,0 +1,1 @@
+"""The wire format that client, server and worker share: names, limits, errors and packed states."""

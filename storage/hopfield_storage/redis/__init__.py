@@ -1,0 +1,1 @@
+"""Redis plumbing: connections, scripts and the names of the keys."""
