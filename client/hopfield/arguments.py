@@ -73,11 +73,6 @@ def label_list(labels: Labels) -> list[str]:
     return [str(label) if isinstance(label, int | np.integer) else text(label, "a label") for label in labels]
 
 
-def one_each(count: int, what: str, wanted: int, of: str) -> None:
-    if count != wanted:
-        raise InvalidArgument(f"there are {count:,} {what} for {wanted:,} {of}: give one for each")
-
-
 def whole(value: object, what: str, limit: limits.Limit | None = None) -> int:
     if not isinstance(value, abstract.Integral) or int(value) < 0:
         raise InvalidArgument(f"{what} must be a whole number that is not negative, not {quoted(value)}")

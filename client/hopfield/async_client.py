@@ -56,11 +56,12 @@ class AsyncClient:
         neurons: Neurons | str | None = None,
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
+        cropped: bool | None = None,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
         call = await asyncio.to_thread(
-            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds, names, exist_ok
+            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds, names, cropped, exist_ok
         )
         return await self._run(call, timeout)
 

@@ -9,8 +9,7 @@ from collections.abc import Awaitable, Callable, Hashable
 
 from hopfield.probes import Probes
 from hopfield.results import Batch, Result
-
-MAX_WAITERS = 64
+from hopfield.wire import limits
 
 Send = Callable[[Probes, float | None], Awaitable[Batch]]
 Riders = dict[asyncio.Future[Result], Probes]
@@ -23,7 +22,7 @@ class RecallBatcher:
 
     async def recall(self, kind: Hashable, probe: Probes, timeout: float | None) -> Result:
         key = kind, timeout
-        if key not in self._boarding or len(self._boarding[key][0]) == MAX_WAITERS:
+        if key not in self._boarding or len(self._boarding[key][0]) == limits.FEW_PROBES:
             # The task first runs in the loop's next turn, when all this turn's callers have joined.
             fresh: Riders = {}
             self._boarding[key] = fresh, asyncio.create_task(self._travel(key, fresh, timeout))

@@ -10,14 +10,14 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
-from hopfield.arguments import Labels, RecallOptions, label_list, network_name, one_each, text, vector, whole
+from hopfield.arguments import Labels, RecallOptions, flag, label_list, network_name, text, vector, whole
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Part, Result
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
 from hopfield.wire.enums import Neurons, Rule
-from hopfield.wire.errors import InvalidArgument
+from hopfield.wire.errors import InvalidArgument, one_each
 from hopfield.wire.packing import Array, Packed, numbers, pack, spans
 
 T = TypeVar("T")
@@ -67,6 +67,7 @@ def store(
     neurons: str | None,
     thresholds: Any,
     names: Names | None,
+    cropped: bool | None,
     exist_ok: bool,
 ) -> Call[Report]:
     inputs = pack(patterns, "patterns")
@@ -83,6 +84,7 @@ def store(
         output_thresholds=vector(second, "thresholds"),
         total=inputs.count,
         names=None if names is None else _names(names),
+        cropped=None if cropped is None else flag(cropped, "cropped"),
         must_be_new=not exist_ok,
         request_id=_request_id(),
     )

@@ -50,6 +50,7 @@ class Client:
         neurons: Neurons | str | None = None,
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
+        cropped: bool | None = None,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
@@ -57,10 +58,12 @@ class Client:
 
         The first axis counts the patterns. `outputs` makes pairs, whose `thresholds` are
         `(for_inputs, for_outputs)`. Options that are left out mean the network's own.
+        `cropped=True` records that the pictures were cut to their ink, so that probes can be cut alike.
         `exist_ok=False` refuses to add to a network that exists.
         """
         return self._run(
-            calls.store(name, patterns, labels, outputs, rule, neurons, thresholds, names, exist_ok), timeout
+            calls.store(name, patterns, labels, outputs, rule, neurons, thresholds, names, cropped, exist_ok),
+            timeout,
         )
 
     def recall(

@@ -19,13 +19,11 @@ from hopfield.wire.errors import (
     InvalidArgument,
     Unavailable,
 )
+from hopfield.wire.service import METHODS, SERVER_TRAILER
 
 DEFAULT_TARGET = "localhost:50051"
-METHODS = pb.DESCRIPTOR.services_by_name["HopfieldService"].methods_by_name
 # Seconds between attempts. Every call is safe to repeat: writes carry a request id.
 PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)
-# The server marks its own errors with this trailer, which tells them from the transport's.
-SERVER_TRAILER = "hopfield-request-id"
 # gRPC overflows on deadlines that are centuries away.
 LONGEST_TIMEOUT = 365 * 24 * 3600.0
 

@@ -31,6 +31,8 @@ class Network(Brief):
     version: int
     symmetric: bool
     """The weights are symmetric with a zero diagonal, so one-at-a-time recall always settles."""
+    cropped: bool
+    """The pictures were cut to their ink before they were stored, and probes should be too."""
 
     @classmethod
     def read(cls, network: pb.Network) -> Self:
@@ -44,6 +46,7 @@ class Network(Brief):
             pattern_count=network.pattern_count,
             version=network.version,
             symmetric=network.symmetric,
+            cropped=network.cropped,
         )
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import grpc
 import structlog
 
-from hopfield_server.boundary import SERVICE, refuse
+from hopfield.wire.service import SERVICE
+from hopfield_server.boundary import refuse
 
 OPEN_SERVICES = {"grpc.health.v1.Health"}
 READ_SERVICES = {"grpc.reflection.v1alpha.ServerReflection", "grpc.reflection.v1.ServerReflection"}

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from hopfield import HopfieldError
+from hopfield.wire import HopfieldError
 from hopfield_server import checks
 from hopfield_server.dispatcher import Dispatcher
 from hopfield_server.settings import Settings

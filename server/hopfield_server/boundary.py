@@ -13,15 +13,13 @@ import structlog
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 
-from hopfield import HopfieldError, InvalidArgument, Unavailable
-from hopfield.connection import METHODS, SERVER_TRAILER
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import HopfieldError, InvalidArgument, Unavailable
 from hopfield.wire.errors import RETRY_AFTER_TRAILER
+from hopfield.wire.service import METHODS, SERVER_TRAILER, SERVICE
 from hopfield_server.metrics import CallMetrics
 from hopfield_storage.failures import for_callers
 from hopfield_storage.networks.versions import VersionExpired, new_id
-
-SERVICE = pb.DESCRIPTOR.services_by_name["HopfieldService"].full_name
 
 _HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (False, False): grpc.unary_unary_rpc_method_handler,

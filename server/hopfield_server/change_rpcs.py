@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from hopfield import InvalidArgument, NotFound
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import InvalidArgument, NotFound
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.edits import Editor

@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import InvalidArgument, Rule
-from hopfield.arguments import one_each
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import InvalidArgument, Rule, limits
+from hopfield.wire.errors import one_each
 from hopfield.wire.packing import check_shape, fits, pack, row_bytes
 from hopfield_storage.networks.versions import Version
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Conflict
+from hopfield.wire import Conflict
 from hopfield.wire.errors import quoted
 from hopfield_core import Bits, PatternSet
 from hopfield_storage.networks.table import PatternTable, Rows

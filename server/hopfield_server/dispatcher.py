@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 
-from hopfield import HopfieldError, Unavailable
+from hopfield.wire import HopfieldError, Unavailable
 from hopfield_storage.failures import from_failure
 from hopfield_storage.networks.versions import Version, VersionExpired
 from hopfield_storage.queue.producer import Posting, Producer, no_worker

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Conflict, InvalidArgument, Neurons, NotFound, Rule
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import Conflict, InvalidArgument, Neurons, NotFound, Rule, limits
 from hopfield.wire.errors import quoted
 from hopfield_core import PAIR_RULES, Learnt, Stop, from_weights, learn
 from hopfield_server import checks
@@ -114,6 +113,11 @@ class Editor:
     def _found(self, draft: Draft, upload: PatternUpload) -> None:
         rule = upload.header.rule or pb.RULE_AUTO
         _check_rule(Rule.of(rule), paired=bool(upload.outputs.shape), thresholds=upload.thresholds)
+        if upload.header.cropped and len(upload.patterns.shape) != 2:
+            raise InvalidArgument(
+                f"only pictures can be cropped, and these patterns have shape {upload.patterns.shape}: "
+                "give each two axes, or leave cropped out"
+            )
         draft.record.network.MergeFrom(
             pb.Network(
                 name=self.name,
@@ -121,6 +125,7 @@ class Editor:
                 neurons=upload.header.neurons or pb.NEURONS_BIPOLAR,
                 shape=upload.patterns.shape,
                 output_shape=upload.outputs.shape,
+                cropped=upload.header.cropped,
             )
         )
         if upload.thresholds is not None:
@@ -200,6 +205,11 @@ def _check_addition(base: Version, thresholds: Thresholds, upload: PatternUpload
     if header.neurons and Neurons.of(header.neurons) != network.neurons:
         raise InvalidArgument(
             f"the network's neurons are {network.neurons}: leave them out, or use another name"
+        )
+    if header.HasField("cropped") and header.cropped != network.cropped:
+        raise InvalidArgument(
+            f"the network's pictures are {'' if network.cropped else 'not '}cropped: "
+            "treat these alike, or use another name"
         )
     if upload.thresholds is not None:
         _check_rule(network.rule, paired=bool(network.output_shape), thresholds=upload.thresholds)

@@ -5,8 +5,8 @@ import asyncio
 import structlog
 from grpc_health.v1 import health, health_pb2
 
-from hopfield import Conflict, HopfieldError
-from hopfield_server.boundary import SERVICE
+from hopfield.wire import Conflict, HopfieldError
+from hopfield.wire.service import SERVICE
 from hopfield_storage.redis.connection import Redis, check
 
 CHECK_SECONDS = 1.0

@@ -6,9 +6,8 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 import structlog
 
-from hopfield import Conflict
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import Conflict, limits
 from hopfield.wire.errors import quoted
 from hopfield_server import checks
 from hopfield_server.backend import Backend

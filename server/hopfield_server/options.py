@@ -1,8 +1,7 @@
 """Which recall options make sense together, and on which networks."""
 
-from hopfield import InvalidArgument, Update
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import InvalidArgument, Update, limits
 from hopfield_server import checks
 from hopfield_storage.networks.versions import Version
 

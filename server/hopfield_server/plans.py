@@ -5,11 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from hopfield import InvalidArgument, Rule
-from hopfield.arguments import one_each
-from hopfield.batching import MAX_WAITERS
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import InvalidArgument, Rule, limits
+from hopfield.wire.errors import one_each
 from hopfield.wire.packing import check_shape, row_bytes
 from hopfield_server import checks
 from hopfield_server.options import check_external_input, check_options, has_weighted_pairs
@@ -61,7 +59,7 @@ class Plan(ABC, Generic[Request]):
     @property
     def lane(self) -> Lane:
         longest = self.total * self.iterations * RESTLESS_FACTOR * iteration_seconds(self.version)
-        quick = longest <= (QUICK_FEW_SECONDS if self.total <= MAX_WAITERS else QUICK_BATCH_SECONDS)
+        quick = longest <= (QUICK_FEW_SECONDS if self.total <= limits.FEW_PROBES else QUICK_BATCH_SECONDS)
         return Lane.QUICK if quick else Lane.BULK
 
     def task_rows(self, workers: int, most_tasks: int | None = None) -> int:

@@ -5,9 +5,8 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any
 
-from hopfield import HopfieldError
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import HopfieldError, limits
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.dispatcher import Ticket

@@ -16,8 +16,8 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 from threadpoolctl import threadpool_limits
 
-from hopfield import InvalidArgument
-from hopfield.wire import limits
+from hopfield.wire import InvalidArgument, limits
+from hopfield.wire.service import SERVICE
 from hopfield_core import warm_up_learning
 from hopfield_server import boundary
 from hopfield_server.access import OPEN_SERVICES, TokenCheck
@@ -93,7 +93,7 @@ def _server(backend: Backend, health: Health, metrics: CallMetrics) -> grpc.aio.
         options=SERVER_OPTIONS,
     )
     health_pb2_grpc.add_HealthServicer_to_server(health.servicer, server)
-    reflection.enable_server_reflection([boundary.SERVICE, *OPEN_SERVICES, reflection.SERVICE_NAME], server)
+    reflection.enable_server_reflection([SERVICE, *OPEN_SERVICES, reflection.SERVICE_NAME], server)
     return server
 
 

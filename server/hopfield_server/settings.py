@@ -4,7 +4,7 @@ import ipaddress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hopfield import InvalidArgument
+from hopfield.wire import InvalidArgument
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import InvalidArgument
-from hopfield.arguments import one_each
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
+from hopfield.wire import InvalidArgument, limits
+from hopfield.wire.errors import one_each
 from hopfield.wire.limits import Limit
 from hopfield.wire.packing import row_bytes
 from hopfield_core import Bits, bits_from_bytes

@@ -1,6 +1,6 @@
 """Errors on their way from the core to a caller, through Redis if a worker met them."""
 
-from hopfield import HopfieldError, InvalidArgument, LimitExceeded
+from hopfield.wire import HopfieldError, InvalidArgument, LimitExceeded
 from hopfield.wire.errors import ERRORS
 from hopfield_core import Refused, TooLarge
 from hopfield_storage.v1 import records_pb2 as records

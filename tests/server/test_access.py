@@ -6,7 +6,7 @@ import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import hopfield
-from hopfield.connection import METHODS
+from hopfield.wire.service import METHODS
 from hopfield_app.stack.processes import free_port
 from tests.rig import Rig, events, eventually, kill
 

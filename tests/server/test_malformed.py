@@ -10,8 +10,8 @@ import psutil
 import pytest
 from google.protobuf.descriptor import FieldDescriptor
 
-from hopfield.connection import METHODS
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.service import METHODS
 from tests.rig import Rig, events
 from tests.samples import signs
 

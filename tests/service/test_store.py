@@ -36,6 +36,7 @@ def test_store_describes_the_network(client, name, rng):
         "pattern_count": 3,
         "version": 1,
         "symmetric": True,
+        "cropped": False,
     }
 
 
@@ -138,6 +139,20 @@ def test_names_stay_with_the_network(client, name):
         client.store(name, [[1, 1]], outputs=[[1]], names=hopfield.Names(["cough", "fever"], ["flu"]))
     with pytest.raises(hopfield.InvalidArgument, match="1 names for 2 neurons"):
         client.store(f"{name}-new", [[1, 1]], names=hopfield.Names(["fever"]))
+
+
+def test_a_network_remembers_that_its_pictures_are_cropped(client, name, rng):
+    assert client.store(name, signs(rng, 2, 6, 6), cropped=True).network.cropped
+    assert client.store(name, signs(rng, 1, 6, 6)).network.cropped
+    assert client.forget(name, "0").network.cropped
+    with pytest.raises(hopfield.InvalidArgument, match="pictures are cropped"):
+        client.store(name, signs(rng, 1, 6, 6), cropped=False)
+
+    client.store(f"{name}-whole", signs(rng, 1, 6, 6))
+    with pytest.raises(hopfield.InvalidArgument, match="pictures are not cropped"):
+        client.store(f"{name}-whole", signs(rng, 1, 6, 6), cropped=True)
+    with pytest.raises(hopfield.InvalidArgument, match="only pictures can be cropped"):
+        client.store(f"{name}-flat", signs(rng, 1, 36), cropped=True)
 
 
 def test_a_network_can_be_required_to_be_new(client, name):

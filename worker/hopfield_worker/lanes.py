@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import structlog
 
-from hopfield import HopfieldError, LimitExceeded, NotFound, Unavailable
+from hopfield.wire import HopfieldError, LimitExceeded, NotFound, Unavailable
 from hopfield_core import Stop, Stopped
 from hopfield_storage.failures import for_callers, to_failure
 from hopfield_storage.networks.cache import NetworkCache

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Outcome, Rule, Update
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import Outcome, Rule, Update
 from hopfield_core import Options, Stop, bits_from_bytes, evaluate
 from hopfield_storage import defaults
 from hopfield_storage.networks.cache import Loaded, NetworkCache

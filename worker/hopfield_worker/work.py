@@ -14,7 +14,7 @@ from pathlib import Path
 import structlog
 from threadpoolctl import threadpool_limits
 
-from hopfield import HopfieldError
+from hopfield.wire import HopfieldError
 from hopfield_core import warm_up
 from hopfield_storage.networks.cache import NetworkCache
 from hopfield_storage.networks.store import NetworkStore

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib import format as npy
 
 from hopfield import InvalidArgument
-from hopfield.arguments import label_list, one_each
+from hopfield.arguments import label_list
 from hopfield.wire import limits
+from hopfield.wire.errors import one_each
 from hopfield.wire.packing import Array, numbers, pack
 from hopfield_app.files.patterns import Patterns, Wanted, as_label, note
 from hopfield_app.wording import listed

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hopfield import InvalidArgument, Names
+from hopfield import Names
+from hopfield.wire.naming import column_order
 from hopfield.wire.packing import Array
 from hopfield_app.files.patterns import Patterns, Wanted
-from hopfield_app.wording import listed
 
 
 def matched(part: Patterns, names: Names, wanted: Wanted) -> Patterns:
@@ -23,25 +23,7 @@ def matched(part: Patterns, names: Names, wanted: Wanted) -> Patterns:
 
 def _order(columns: Sequence[str], names: Sequence[str], option: str, *, chosen: bool) -> list[int] | None:
     """Where each name is among the columns, or None if they stay as they are."""
-    own, wanted = ([name.casefold() for name in each] for each in (columns, names))
-    if own == wanted:
-        return None
-    if sorted(own) == sorted(set(wanted)):
-        place = {name: index for index, name in enumerate(own)}
-        return [place[name] for name in wanted]
-    # Columns that the user picked may go by other names, as long as none of them is out of its place.
-    shared = set(own).intersection(wanted)
-    if (
-        chosen
-        and len(own) == len(wanted)
-        and all(a == b for a, b in zip(own, wanted, strict=True) if a in shared)
-    ):
-        return None
-    odd = sorted(set(own).symmetric_difference(wanted)) or own
-    raise InvalidArgument(
-        f"its columns differ from the neurons' names in {listed(odd)}: name them alike, "
-        f"or list them with {option} in the order {listed(list(names))}"
-    )
+    return column_order(columns, names, mend=f"list them with {option}", may_rename=chosen)
 
 
 def _ordered(array: Array, order: list[int] | None) -> Array:

@@ -303,6 +303,7 @@ class Network(google.protobuf.message.Message):
     PATTERN_COUNT_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     SYMMETRIC_FIELD_NUMBER: builtins.int
+    CROPPED_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     """The rule that was asked for."""
@@ -314,6 +315,8 @@ class Network(google.protobuf.message.Message):
     """Starts at 1 and grows with every change."""
     symmetric: builtins.bool
     """The weights are symmetric with a zero diagonal, so one-at-a-time recall always settles."""
+    cropped: builtins.bool
+    """The pictures were cut to their ink before they were stored, and probes should be too."""
     @property
     def shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The shape of one pattern."""
@@ -334,8 +337,9 @@ class Network(google.protobuf.message.Message):
         pattern_count: builtins.int = ...,
         version: builtins.int = ...,
         symmetric: builtins.bool = ...,
+        cropped: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name", "neurons", b"neurons", "output_shape", b"output_shape", "pattern_count", b"pattern_count", "rule", b"rule", "rule_in_force", b"rule_in_force", "shape", b"shape", "symmetric", b"symmetric", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cropped", b"cropped", "name", b"name", "neurons", b"neurons", "output_shape", b"output_shape", "pattern_count", b"pattern_count", "rule", b"rule", "rule_in_force", b"rule_in_force", "shape", b"shape", "symmetric", b"symmetric", "version", b"version"]) -> None: ...
 
 global___Network = Network
 
@@ -381,6 +385,7 @@ class StoreRequest(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
     MUST_BE_NEW_FIELD_NUMBER: builtins.int
+    CROPPED_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     neurons: global___Neurons.ValueType
@@ -392,6 +397,10 @@ class StoreRequest(google.protobuf.message.Message):
     """A unique text, such as a UUID. A repeat within five minutes changes nothing."""
     must_be_new: builtins.bool
     """Fail, and change nothing, if the network exists."""
+    cropped: builtins.bool
+    """Kept with a new network of pictures; the service itself crops nothing. An addition may repeat
+    it, and is refused if it differs.
+    """
     @property
     def patterns(self) -> global___States: ...
     @property
@@ -429,9 +438,11 @@ class StoreRequest(google.protobuf.message.Message):
         request_id: builtins.str = ...,
         names: global___Names | None = ...,
         must_be_new: builtins.bool = ...,
+        cropped: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["names", b"names", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "request_id", b"request_id", "rule", b"rule", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_cropped", b"_cropped", "cropped", b"cropped", "names", b"names", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_cropped", b"_cropped", "cropped", b"cropped", "labels", b"labels", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "request_id", b"request_id", "rule", b"rule", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_cropped", b"_cropped"]) -> typing.Literal["cropped"] | None: ...
 
 global___StoreRequest = StoreRequest
 

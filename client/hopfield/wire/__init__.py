@@ -1,1 +1,30 @@
-"""The wire format that client, server and worker share: names, limits, errors and packed states."""
+"""The wire format that client, server and worker share: enums, errors, limits, packed states and results."""
+
+from hopfield.wire.enums import JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.errors import (
+    Conflict,
+    DeadlineExceeded,
+    HopfieldError,
+    InvalidArgument,
+    LimitExceeded,
+    NotFound,
+    Unauthenticated,
+    Unavailable,
+)
+
+__all__ = [
+    "Conflict",
+    "DeadlineExceeded",
+    "HopfieldError",
+    "InvalidArgument",
+    "JobState",
+    "LimitExceeded",
+    "Match",
+    "Neurons",
+    "NotFound",
+    "Outcome",
+    "Rule",
+    "Unauthenticated",
+    "Unavailable",
+    "Update",
+]

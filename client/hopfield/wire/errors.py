@@ -73,3 +73,8 @@ def quoted(value: object) -> str:
     """A user's value as it should appear in a message: escaped, and cut if it is long."""
     text = repr(value)
     return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def one_each(count: int, what: str, wanted: int, of: str) -> None:
+    if count != wanted:
+        raise InvalidArgument(f"there are {count:,} {what} for {wanted:,} {of}: give one for each")

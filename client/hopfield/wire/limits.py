@@ -41,6 +41,8 @@ MESSAGE_BYTES = 64 * MIB
 """The largest request message that a server reads."""
 PART_BYTES = MIB
 """Large requests and responses are cut into messages of about this size."""
+FEW_PROBES = 64
+"""An AsyncClient joins at most this many single recalls, and a server treats them as it does one."""
 CYCLE_STATES = 64
 """The most states of a cycle that a result holds."""
 MAGNITUDE = 1e100

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import HopfieldError
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import HopfieldError
 from hopfield.wire.errors import quoted
 from hopfield_core import Stop, Stopped
 from hopfield_storage.networks.versions import (

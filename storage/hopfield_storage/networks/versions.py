@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Conflict, Network, Neurons, NotFound
+from hopfield import Network
+from hopfield.wire import Conflict, Neurons, NotFound
 from hopfield.wire.errors import quoted
 from hopfield.wire.limits import MIB
 from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
 
-FORMAT = 1
+FORMAT = 2
 CHUNK_BYTES = 4 * MIB
 
 

@@ -4,8 +4,8 @@ import contextlib
 from dataclasses import dataclass
 from itertools import chain
 
-from hopfield import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable
 from hopfield.wire.errors import quoted
 from hopfield_storage.failures import to_failure
 from hopfield_storage.networks.store import NetworkStore

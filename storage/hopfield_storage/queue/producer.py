@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hopfield import LimitExceeded, Unavailable
+from hopfield.wire import LimitExceeded, Unavailable
 from hopfield_storage.networks.versions import Version, VersionExpired, new_id
 from hopfield_storage.redis import keys
 from hopfield_storage.redis.connection import Redis

@@ -15,7 +15,7 @@ from redis import exceptions
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
 
-from hopfield import Conflict, InvalidArgument, LimitExceeded, Unauthenticated, Unavailable
+from hopfield.wire import Conflict, InvalidArgument, LimitExceeded, Unauthenticated, Unavailable
 from hopfield_storage.redis import keys
 
 # redis-py's single, Sentinel and Cluster clients share their commands but no useful type.

@@ -7,7 +7,7 @@ from typing import Any
 
 from redis.exceptions import NoScriptError
 
-from hopfield import Unavailable
+from hopfield.wire import Unavailable
 from hopfield_storage.redis.connection import Redis, translated
 from hopfield_storage.redis.dedicated import DedicatedConnection
 
