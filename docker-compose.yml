@@ -43,6 +43,7 @@ services:
     environment:
       HOPFIELD_REDIS_URL: redis://redis:6379
       HOPFIELD_HOST: 0.0.0.0
+      HOPFIELD_HEARTBEAT_FILE: /tmp/heartbeat
       HOPFIELD_METRICS_PORT: "9464"
       # The port is published on loopback only. Set a token before publishing it further.
       HOPFIELD_ALLOW_ANONYMOUS: "true"
@@ -52,7 +53,7 @@ services:
       - 127.0.0.1:50051:50051
     healthcheck:
       <<: *healthcheck
-      test: ["CMD", "python", "-m", "hopfield_server.healthcheck"]
+      test: ["CMD-SHELL", "find /tmp/heartbeat -newermt '-5 seconds' | grep -q ."]
 
   worker:
     <<: *hopfield

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 import hopfield
 from hopfield_app.stack.local import plain_environment
-from hopfield_app.stack.processes import Family
-from hopfield_app.stack.stack import HOPFIELD, Stack, wait_until
+from hopfield_app.stack.processes import ProcessGroup
+from hopfield_app.stack.stack import HOPFIELD, LocalStack, wait_until
 
 from .engine import noisy_probes, random_patterns
 from .service import CORES, latencies, service, target
@@ -122,7 +122,9 @@ def command_table(rng: np.random.Generator, address: str) -> None:
         print(f"| `hopfield {command}` | {' | '.join(f'{each:,.0f}' for each in times)} |")
 
 
-def promises(rng: np.random.Generator, stack: Stack, client: hopfield.Client) -> Iterator[tuple[str, float]]:
+def promises(
+    rng: np.random.Generator, stack: LocalStack, client: hopfield.Client
+) -> Iterator[tuple[str, float]]:
     """Milliseconds."""
     patterns = random_patterns(rng, 1024, 100)
     probes = noisy_probes(rng, patterns, 1000)
@@ -140,12 +142,12 @@ def promises(rng: np.random.Generator, stack: Stack, client: hopfield.Client) ->
         for what, step in _growing(rng, client, name, patterns[0]):
             yield f"… {what}", step
 
-    with Family() as family:
-        began, heartbeat = time.perf_counter(), family.folder / "heartbeat"
+    with ProcessGroup() as group:
+        began, heartbeat = time.perf_counter(), group.folder / "heartbeat"
         env = plain_environment() | {"HOPFIELD_REDIS_URL": stack.redis_url}
         wait_until(
             heartbeat.exists,
-            [family.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(heartbeat)], env=env)],
+            [group.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(heartbeat)], env=env)],
         )
         yield "a worker's start, with compiled kernels", 1000 * (time.perf_counter() - began)
 

@@ -14,8 +14,8 @@ import numpy as np
 
 import hopfield
 from hopfield_app.stack.local import plain_environment
-from hopfield_app.stack.processes import Family, free_port
-from hopfield_app.stack.stack import Stack, running
+from hopfield_app.stack.processes import ProcessGroup, free_port
+from hopfield_app.stack.stack import LocalStack, running
 
 from . import chain, peers
 from .engine import DENSE_SIZES, SIZES, noisy_probes, random_patterns
@@ -29,13 +29,13 @@ PLAIN_CHANNEL = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool
 
 
 @contextlib.contextmanager
-def service(workers: int) -> Iterator[tuple[Stack, hopfield.Client]]:
+def service(workers: int) -> Iterator[tuple[LocalStack, hopfield.Client]]:
     options = {"host": "127.0.0.1", "port": 0, "data_dir": None, "env": plain_environment(), "capture": True}
     with running(workers=workers, **options) as stack, hopfield.Client(target(stack)) as client:
         yield stack, client
 
 
-def target(stack: Stack) -> str:
+def target(stack: LocalStack) -> str:
     return f"127.0.0.1:{stack.port}"
 
 
@@ -115,14 +115,14 @@ def _store_row(rng: np.random.Generator, client: hopfield.Client) -> Row:
     return Row("store: hebb (1024, 100)", "hopfieldnetwork", ours, theirs, 5)
 
 
-def _single_rows(rng: np.random.Generator, stack: Stack, client: hopfield.Client) -> Iterator[Row]:
+def _single_rows(rng: np.random.Generator, stack: LocalStack, client: hopfield.Client) -> Iterator[Row]:
     patterns = random_patterns(rng, 1024, 100)
     probes = noisy_probes(rng, patterns, 500)
     client.store("single", patterns)
     port = free_port()
-    with Family() as family, grpc.insecure_channel(f"127.0.0.1:{port}", PLAIN_CHANNEL) as channel:
+    with ProcessGroup() as group, grpc.insecure_channel(f"127.0.0.1:{port}", PLAIN_CHANNEL) as channel:
         for arguments in (["server", stack.redis_url, str(port)], ["worker", stack.redis_url]):
-            family.spawn([sys.executable, chain.__file__, *arguments], capture=False)
+            group.spawn([sys.executable, chain.__file__, *arguments], capture=False)
         echo, payload = channel.unary_unary(chain.METHOD), bytes(1024 // 8)
         echo(payload, wait_for_ready=True, timeout=60)
 

@@ -8,14 +8,20 @@ import urllib.request
 
 import grpc
 import redis
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import hopfield
 from hopfield_app.stack.local import plain_environment
-from hopfield_app.stack.processes import Family, accepts, free_port
+from hopfield_app.stack.processes import ProcessGroup, accepts, free_port
 from hopfield_app.stack.redis_server import DURABLE, redis_server
 from hopfield_app.stack.stack import HOPFIELD, wait_until
-from hopfield_storage.redis.connection import connect
+from hopfield_storage.redis.checks import connect
+from tests.proxy import Proxy
+
+PROMPT_REPLICAS = ("--repl-diskless-sync-delay", "0")
+# For nodes that are watched: a slow disk sync would look like a dead master, and start a failover.
+UNSYNCED = ("--appendfsync", "no")
 
 
 def eventually(check, seconds=20):
@@ -52,6 +58,33 @@ def paused(child):
         child.process.send_signal(signal.SIGCONT)
 
 
+def replication(node):
+    return node.redis.info("replication")
+
+
+def is_master(node):
+    return replication(node)["role"] == "master"
+
+
+def caught_up(master, replica):
+    """Whether the master counts the replica as online, and the replica has all that the master had."""
+    ahead, behind = replication(master), replication(replica)
+    return (
+        behind.get("master_link_status") == "up"
+        and behind["master_replid"] == ahead["master_replid"]
+        and behind["master_repl_offset"] >= ahead["master_repl_offset"]
+        and any(ahead[f"slave{n}"]["state"] == "online" for n in range(ahead["connected_slaves"]))
+    )
+
+
+def serving(rig, service=""):
+    """What the first server's health check says."""
+    request = health_pb2.HealthCheckRequest(service=service)
+    with rig.channel() as channel:
+        status = health_pb2_grpc.HealthStub(channel).Check(request).status
+    return status == health_pb2.HealthCheckResponse.SERVING
+
+
 def events(child):
     """The JSON objects in a child's log."""
     return [json.loads(line) for line in child.log.read_text().splitlines() if line.startswith("{")]
@@ -70,8 +103,8 @@ def metrics(server):
     }
 
 
-class Rig(Family):
-    """Set up Redis first, with `single`, `cluster` or `sentinel`; then `start` the service."""
+class Rig(ProcessGroup):
+    """Set up Redis first, with `single`, `cluster`, `sentinel` or `one_address`; then `start` the service."""
 
     def __init__(self):
         super().__init__()
@@ -87,7 +120,7 @@ class Rig(Family):
             (folder / "sentinel.conf").write_text(config)
             child = self.spawn([redis_server(), str(folder / "sentinel.conf"), "--sentinel", *settings])
         else:
-            child = self.spawn([redis_server(), *settings, *DURABLE, *options])
+            child = self.spawn([redis_server(), *settings, *DURABLE, *PROMPT_REPLICAS, *options])
             self.nodes.append(child)
         wait_until(lambda: accepts(("127.0.0.1", port)), [child])
         child.port, child.folder = port, folder
@@ -98,43 +131,80 @@ class Rig(Family):
         self.url = f"redis://127.0.0.1:{self.node(*options).port}"
         return self
 
-    def cluster(self):
-        buses = [new_port() for _ in range(3)]
-        nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus)) for bus in buses]
+    def replica(self, master, *options):
+        child = self.node("--replicaof", "127.0.0.1", str(master.port), *options)
+        eventually(lambda: caught_up(master, child))
+        return child
+
+    def cluster(self, *options, replicas=False):
+        """Three masters, and then with `replicas` one replica of each."""
+        buses = [new_port() for _ in range(6 if replicas else 3)]
+        nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus), *options) for bus in buses]
         for index, node in enumerate(nodes):
-            node.redis.execute_command(
-                "CLUSTER", "ADDSLOTSRANGE", 16384 * index // 3, 16384 * (index + 1) // 3 - 1
+            if index < 3:
+                slots = 16384 * index // 3, 16384 * (index + 1) // 3 - 1
+                node.redis.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+            node.redis.execute_command("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
+        for node in nodes[1:]:
+            nodes[0].redis.execute_command(
+                "CLUSTER", "MEET", "127.0.0.1", node.port, buses[nodes.index(node)]
             )
-            node.redis.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
         for node in nodes:
             eventually(lambda node=node: b"state:ok" in node.redis.execute_command("CLUSTER", "INFO"))
+        for master, replica in zip(nodes, nodes[3:], strict=False):
+            master_id = master.redis.execute_command("CLUSTER", "MYID")
+            replica.redis.execute_command("CLUSTER", "REPLICATE", master_id)
+        if replicas:
+            eventually(self.cluster_is_whole)
         self.url = "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
         return self
 
-    def sentinel(self):
-        # Sentinel would take a slow disk sync for a dead master, and fail over before it is asked to.
-        unsynced = ("--appendonly", "no")
-        master = self.node("--repl-diskless-sync-delay", "0", *unsynced)
-        replica = self.node("--replicaof", "127.0.0.1", str(master.port), *unsynced)
-        eventually(lambda: replica.redis.info("replication")["master_link_status"] == "up")
+    def cluster_is_whole(self):
+        """Whether each master has a replica that is up to date, and every node knows that."""
+        views = [node.redis.execute_command("CLUSTER", "NODES") for node in self.nodes]
+        pairs = [(master, self.replica_of(master)) for master in self.nodes if is_master(master)]
+        agreed = all(view.count(b"slave") == 3 and b"fail" not in view for view in views)
+        return agreed and all(replica and caught_up(master, replica) for master, replica in pairs)
+
+    def replica_of(self, master):
+        followers = (node for node in self.nodes if replication(node).get("master_port") == master.port)
+        return next(followers, None)
+
+    def sentinel(self, *options):
+        """A master, its replica and one Sentinel, which is `watcher`."""
+        self.replica(self.node(*UNSYNCED, *options), *UNSYNCED, *options)
         config = (
-            f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 2000\n"
+            f"sentinel monitor main 127.0.0.1 {self.nodes[0].port} 1\n"
+            "sentinel down-after-milliseconds main 2000\n"
+            "sentinel failover-timeout main 5000\n"
         )
-        watcher = self.node(config=config)
-        eventually(
-            lambda: [each for each in watcher.redis.sentinel_slaves("main") if each["flags"] == "slave"]
-        )
-        self.url = f"redis+sentinel://127.0.0.1:{watcher.port}/main"
+        self.watcher = self.node(config=config)
+        eventually(self.sentinel_sees_replica)
+        self.url = f"redis+sentinel://127.0.0.1:{self.watcher.port}/main"
         return self
 
+    def sentinel_sees_replica(self):
+        replicas = self.watcher.redis.sentinel_slaves("main")
+        return any(each["flags"] == "slave" and each["master-link-status"] == "ok" for each in replicas)
+
+    def one_address(self, *options):
+        """A master and its replica behind `proxy`, which stands for a DNS name or a Kubernetes Service."""
+        self.replica(self.node(*options), *options)
+        self.proxy = self._clients.enter_context(Proxy(self.nodes[0].port))
+        self.url = f"redis://127.0.0.1:{self.proxy.port}"
+        return self
+
+    def promote(self, replica):
+        """Makes a replica the master behind the one address. Open connections stay where they are."""
+        replica.redis.replicaof("NO", "ONE")
+        self.proxy.upstream = replica.port
+
     def fail_over(self):
-        """Kills Sentinel's master once its replica has caught up, and waits for the replica to lead."""
+        """Kills Sentinel's master, and waits until its replica has taken over."""
         master, replica = self.nodes
-        offset = master.redis.info("replication")["master_repl_offset"]
-        eventually(lambda: replica.redis.info("replication")["master_repl_offset"] >= offset)
         kill(master)
         self.nodes.remove(master)
-        eventually(lambda: replica.redis.info("replication")["role"] == "master", 60)
+        eventually(lambda: is_master(replica), 60)
 
     def start(self, *server_options, servers=1, workers=1, worker_options=()):
         new = [self.server(*server_options) for _ in range(servers)]

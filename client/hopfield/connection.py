@@ -37,6 +37,10 @@ CHANNEL_OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.use_local_subchannel_pool", 1),
+    # Find a replaced server as quickly. By default gRPC looks a name up at most once in 30 s, and only
+    # after it has waited 20 s for an address that no longer answers.
+    ("grpc.dns_min_time_between_resolutions_ms", 250),
+    ("grpc.min_reconnect_backoff_ms", 5000),
     # Notice a server that vanished in the middle of a long call.
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),

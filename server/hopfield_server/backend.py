@@ -17,6 +17,7 @@ from hopfield_storage.queue.jobs import Jobs
 from hopfield_storage.queue.producer import Producer
 from hopfield_storage.redis.connection import Redis, is_cluster
 from hopfield_storage.redis.keys import Lane
+from hopfield_storage.redis.replication import Replication
 
 T = TypeVar("T")
 
@@ -28,7 +29,9 @@ PRESUMED_HEADS = 1000
 class Backend:
     def __init__(self, settings: Settings, redis: Redis) -> None:
         self.settings = settings
-        self.networks = NetworkStore(redis)
+        self.networks = NetworkStore(
+            redis, Replication(redis, settings.min_replicas, allow_volatile=settings.allow_volatile_redis)
+        )
         self.jobs = Jobs(redis, self.networks)
         self.cache = NetworkCache(self.networks, settings.cache_bytes)
         self.dispatchers = {

@@ -7,68 +7,73 @@ from collections.abc import Awaitable, Callable
 from hopfield.wire import HopfieldError, Unavailable
 from hopfield_storage.failures import from_failure
 from hopfield_storage.networks.versions import Version, VersionExpired
-from hopfield_storage.queue.producer import Posting, Producer, no_worker
+from hopfield_storage.queue.producer import OutgoingTask, Producer, no_worker
 from hopfield_storage.v1 import records_pb2 as records
 
-WATCH_SECONDS = 0.5
-# A task is lost once it has been out of the lane, with no reply, for this many looks in a row.
-LOOKS_UNTIL_LOST = 4
-# Calls that wait ride out an outage of Redis, or of all workers, for this many looks.
-LOOKS_UNTIL_DOWN = 6
-# With fewer calls than this under way, there is no company worth waiting for.
-CROWD = 3
+CHECK_SECONDS = 0.5
+# A task is lost once it has been out of the lane, with no reply, for this many checks in a row.
+CHECKS_UNTIL_LOST = 4
+# Waiting calls survive an outage of Redis, or of all workers, for this many checks.
+CHECKS_UNTIL_DOWN = 6
+# With fewer tasks than this under way, waiting to share a round trip would only add latency.
+FEWEST_TO_LINGER = 3
 LINGER_SECONDS = 0.002
 POST_BYTES = 2**22
 POST_TASKS = 1000
 
 
-class Ticket(asyncio.Future[bytes]):
+class PendingReply(asyncio.Future[bytes]):
     """The response to one task. Cancelling it stops the work."""
 
     entry: bytes | None = None
+    """Its id in the lane, while it is there."""
     misses = 0
+    """How many checks have found it gone from the lane."""
 
 
 class Dispatcher:
     def __init__(self, producer: Producer) -> None:
         self._producer = producer
-        self._numbers = itertools.count()
-        self._tickets: dict[int, Ticket] = {}
-        self._outbox: list[Posting] = []
+        self._tickets = itertools.count()
+        self._pending: dict[int, PendingReply] = {}
+        self._outbox: list[OutgoingTask] = []
         self._unwanted: list[bytes] = []
-        self._last_posts: list[Ticket] = []
-        """The last ticket of each recent post."""
+        self._last_posts: list[PendingReply] = []
+        """The last task of each recent post."""
         self._wake = asyncio.Event()
         self.workers = 1
-        """How many were alive at the last look."""
+        """How many were alive at the last check."""
 
-    def ask(self, task: bytes, presumed: Version | None = None) -> Ticket:
-        number = next(self._numbers)
-        ticket = self._tickets[number] = Ticket()
-        ticket.add_done_callback(lambda _: self._forget(number))
-        self._outbox.append(Posting(number, task, presumed))
+    def ask(self, task: bytes, cached_head: Version | None = None) -> PendingReply:
+        ticket = next(self._tickets)
+        pending = self._pending[ticket] = PendingReply()
+        pending.add_done_callback(lambda _: self._forget(ticket))
+        self._outbox.append(OutgoingTask(ticket, task, cached_head))
         self._wake.set()
-        return ticket
+        return pending
 
     async def run(self) -> None:
         producer = self._producer
         await asyncio.gather(
-            self._send(), self._receive(producer.replies), self._receive(producer.told), self._watch()
+            self._send(),
+            self._receive(producer.replies),
+            self._receive(producer.pubsub_replies),
+            self._keep_checking(),
         )
 
     async def close(self) -> None:
         await self._producer.close()
 
-    def _forget(self, number: int) -> None:
-        ticket = self._tickets.pop(number)
-        if ticket.entry and (ticket.cancelled() or ticket.exception()):
-            self._unwanted.append(ticket.entry)
+    def _forget(self, ticket: int) -> None:
+        pending = self._pending.pop(ticket)
+        if pending.entry and (pending.cancelled() or pending.exception()):
+            self._unwanted.append(pending.entry)
             self._wake.set()
 
-    def _fail(self, number: int, error: Exception) -> None:
-        ticket = self._tickets.get(number)
-        if ticket and not ticket.done():
-            ticket.set_exception(error)
+    def _fail(self, ticket: int, error: Exception) -> None:
+        pending = self._pending.get(ticket)
+        if pending and not pending.done():
+            pending.set_exception(error)
 
     async def _send(self) -> None:
         while True:
@@ -89,32 +94,32 @@ class Dispatcher:
     async def _linger(self) -> None:
         """While every worker has a task of ours, a new one would only wait in Redis. Waiting here
         instead, briefly, lets it share a round trip with those that follow."""
-        busy = [ticket for ticket in self._last_posts if not ticket.done()]
-        if len(busy) >= max(1, self.workers) and len(self._tickets) >= CROWD:
+        busy = [pending for pending in self._last_posts if not pending.done()]
+        if len(busy) >= max(1, self.workers) and len(self._pending) >= FEWEST_TO_LINGER:
             await asyncio.wait(busy, timeout=LINGER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         self._last_posts = busy[-self.workers :]
 
-    def _next_post(self) -> list[Posting]:
+    def _next_post(self) -> list[OutgoingTask]:
         count = size = 0
-        for posting in self._outbox:
-            count, size = count + 1, size + len(posting.task)
+        for outgoing in self._outbox:
+            count, size = count + 1, size + len(outgoing.task)
             if count == POST_TASKS or size >= POST_BYTES:
                 break
-        postings, self._outbox = self._outbox[:count], self._outbox[count:]
-        return postings
+        batch, self._outbox = self._outbox[:count], self._outbox[count:]
+        return batch
 
-    async def _post(self, postings: list[Posting]) -> None:
-        if last := self._tickets.get(postings[-1].ticket):
+    async def _post(self, batch: list[OutgoingTask]) -> None:
+        if last := self._pending.get(batch[-1].ticket):
             self._last_posts.append(last)
         try:
-            entries = await self._producer.post(postings)
+            entries = await self._producer.post(batch)
         except HopfieldError as error:
-            entries = [type(error)(str(error)) for _ in postings]
-        for posting, entry in zip(postings, entries, strict=True):
+            entries = [type(error)(str(error)) for _ in batch]
+        for outgoing, entry in zip(batch, entries, strict=True):
             if isinstance(entry, Exception):
-                self._fail(posting.ticket, entry)
-            elif ticket := self._tickets.get(posting.ticket):
-                ticket.entry = entry
+                self._fail(outgoing.ticket, entry)
+            elif pending := self._pending.get(outgoing.ticket):
+                pending.entry = entry
             else:
                 self._unwanted.append(entry)
 
@@ -122,48 +127,48 @@ class Dispatcher:
         while True:
             try:
                 for reply in await replies():
-                    self._settle(reply)
-                # The calls answer first; asking Redis for more can wait.
+                    self._resolve(reply)
+                # Let the calls send their responses before Redis is asked for more replies.
                 await asyncio.sleep(0)
             except HopfieldError:
                 await asyncio.sleep(0.1)
 
-    def _settle(self, reply: records.Reply) -> None:
-        ticket = self._tickets.get(reply.ticket)
-        if ticket is None or ticket.done():
+    def _resolve(self, reply: records.Reply) -> None:
+        pending = self._pending.get(reply.ticket)
+        if pending is None or pending.done():
             return
-        ticket.entry = None
+        pending.entry = None
         match reply.WhichOneof("answer"):
             case "failure":
-                ticket.set_exception(from_failure(reply.failure))
+                pending.set_exception(from_failure(reply.failure))
             case "gone":
-                ticket.set_exception(VersionExpired())
+                pending.set_exception(VersionExpired())
             case _:
-                ticket.set_result(reply.response)
+                pending.set_result(reply.response)
 
-    async def _watch(self) -> None:
+    async def _keep_checking(self) -> None:
         """Fails the calls that can no longer be answered, so that none waits out its deadline."""
-        bad_looks = 0
+        failed_checks = 0
         while True:
             try:
-                await self._look()
-                bad_looks = 0
+                await self._check()
+                failed_checks = 0
             except HopfieldError as error:
-                bad_looks += 1
-                if bad_looks >= LOOKS_UNTIL_DOWN:
-                    for number in [number for number, ticket in self._tickets.items() if ticket.entry]:
-                        self._fail(number, Unavailable(str(error)))
+                failed_checks += 1
+                if failed_checks >= CHECKS_UNTIL_DOWN:
+                    for ticket in [ticket for ticket, pending in self._pending.items() if pending.entry]:
+                        self._fail(ticket, Unavailable(str(error)))
             if self._unwanted:
                 self._wake.set()
-            await asyncio.sleep(WATCH_SECONDS)
+            await asyncio.sleep(CHECK_SECONDS)
 
-    async def _look(self) -> None:
-        waiting = {ticket.entry: number for number, ticket in self._tickets.items() if ticket.entry}
-        self.workers, missing = await self._producer.watch(list(waiting))
+    async def _check(self) -> None:
+        waiting = {pending.entry: ticket for ticket, pending in self._pending.items() if pending.entry}
+        self.workers, missing = await self._producer.check_tasks(list(waiting))
         for entry in missing:
-            if ticket := self._tickets.get(waiting[entry]):
-                ticket.misses += 1
-                if ticket.misses >= LOOKS_UNTIL_LOST:
+            if pending := self._pending.get(waiting[entry]):
+                pending.misses += 1
+                if pending.misses >= CHECKS_UNTIL_LOST:
                     self._fail(waiting[entry], Unavailable("Redis lost the task or its reply: try again"))
         if not self.workers:
             raise no_worker()

@@ -91,4 +91,4 @@ class JobRpcs:
             yield as_part(await asyncio.to_thread(self._jobs.result, request.id, part))
 
     async def _standing(self, job_id: str) -> JobRecord:
-        return await asyncio.to_thread(self._jobs.standing, checks.name(job_id, "the job's id"))
+        return await asyncio.to_thread(self._jobs.record, checks.name(job_id, "the job's id"))

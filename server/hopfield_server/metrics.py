@@ -22,10 +22,10 @@ WORKER_COUNTERS = {
 
 
 class CallMetrics:
-    def __init__(self, registry: WorkerRegistry) -> None:
+    def __init__(self, workers: WorkerRegistry) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        self.registry.register(_QueueMetrics(registry))
+        self.registry.register(_QueueMetrics(workers))
         calls = Counter("hopfield_calls", "Calls that have ended", ["method", "code"], registry=self.registry)
         seconds = Histogram(
             "hopfield_call_seconds",
@@ -43,27 +43,27 @@ class CallMetrics:
 
 
 class _QueueMetrics(Collector):
-    def __init__(self, registry: WorkerRegistry) -> None:
-        self._registry = registry
+    def __init__(self, workers: WorkerRegistry) -> None:
+        self._workers = workers
 
     def collect(self) -> Iterator[Metric]:
         try:
-            survey = self._registry.survey()
+            stats = self._workers.stats()
         except HopfieldError:
-            survey = None
-        yield GaugeMetricFamily("hopfield_redis_up", "Whether Redis answered this scrape", survey is not None)
-        if survey is None:
+            stats = None
+        yield GaugeMetricFamily("hopfield_redis_up", "Whether Redis answered this scrape", stats is not None)
+        if stats is None:
             return
-        yield GaugeMetricFamily("hopfield_live_workers", "Workers that are alive", survey.workers)
+        yield GaugeMetricFamily("hopfield_live_workers", "Workers that are alive", stats.workers)
 
         depth = GaugeMetricFamily("hopfield_queue_depth", "Tasks that wait or run", labels=["lane"])
         age = GaugeMetricFamily("hopfield_queue_age_seconds", "Age of the oldest such task", labels=["lane"])
-        for lane in survey.depths:
-            depth.add_metric([lane], survey.depths[lane])
-            age.add_metric([lane], survey.ages[lane])
+        for lane in stats.depths:
+            depth.add_metric([lane], stats.depths[lane])
+            age.add_metric([lane], stats.ages[lane])
         outcomes = CounterMetricFamily("hopfield_outcomes", "Runs, by how they ended", labels=["outcome"])
         for outcome in Outcome:
-            outcomes.add_metric([outcome], survey.tally.get(outcome, 0))
+            outcomes.add_metric([outcome], stats.counters.get(outcome, 0))
         yield from (depth, age, outcomes)
         for name, meaning in WORKER_COUNTERS.items():
-            yield CounterMetricFamily(f"hopfield_{name}", meaning, survey.tally.get(name, 0))
+            yield CounterMetricFamily(f"hopfield_{name}", meaning, stats.counters.get(name, 0))

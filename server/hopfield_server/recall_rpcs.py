@@ -9,7 +9,7 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import HopfieldError, limits
 from hopfield_server import checks
 from hopfield_server.backend import Backend
-from hopfield_server.dispatcher import Ticket
+from hopfield_server.dispatcher import PendingReply
 from hopfield_server.plans import EnergyPlan, Plan, RecallPlan, evaluation_task
 from hopfield_storage.networks.versions import Version, VersionExpired
 from hopfield_storage.redis.keys import Lane
@@ -80,7 +80,7 @@ class RecallRpcs:
         dispatcher = self._backend.dispatchers[plan.lane]
         rows = plan.task_rows(self._backend.workers)
         window = asyncio.Semaphore(2 * self._backend.workers + 2)
-        tickets: asyncio.Queue[Ticket | None] = asyncio.Queue()
+        tickets: asyncio.Queue[PendingReply | None] = asyncio.Queue()
 
         async def feed() -> None:
             try:

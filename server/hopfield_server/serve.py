@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 import signal
 import ssl
 import sys
@@ -23,6 +22,7 @@ from hopfield_server import boundary
 from hopfield_server.access import OPEN_SERVICES, TokenCheck
 from hopfield_server.backend import Backend
 from hopfield_server.change_rpcs import ChangeRpcs
+from hopfield_server.cores import usable_cores
 from hopfield_server.health import Health
 from hopfield_server.job_rpcs import JobRpcs
 from hopfield_server.metrics import CallMetrics
@@ -30,7 +30,9 @@ from hopfield_server.read_rpcs import ReadRpcs
 from hopfield_server.recall_rpcs import RecallRpcs
 from hopfield_server.settings import Settings
 from hopfield_storage.queue.workers import WorkerRegistry
-from hopfield_storage.redis.connection import Redis, connect
+from hopfield_storage.redis.checks import connect
+from hopfield_storage.redis.connection import Redis
+from hopfield_storage.redis.failover import follow_failovers
 
 DRAIN_SECONDS = 10
 LOOKUP_THREADS = 16
@@ -48,10 +50,11 @@ log = structlog.get_logger()
 
 def serve(settings: Settings) -> None:
     """Serves until SIGTERM or SIGINT, then lets the calls under way finish."""
-    redis = connect(settings.redis_url)
+    redis = connect(settings.redis_url, allow_volatile=settings.allow_volatile_redis)
+    follow_failovers(settings.redis_url, redis)
     warm_up_learning()
-    # Learning leaves cores to the other calls, and hands them the interpreter promptly.
-    threadpool_limits(max(1, (os.cpu_count() or 1) // 2))
+    # Learning gets half the cores, and threads switch often, so that other calls are not held up.
+    threadpool_limits(max(1, usable_cores() // 2))
     sys.setswitchinterval(0.0005)
     # Numba leaves many objects, and each full collection would stall the calls to walk them.
     gc.freeze()
@@ -61,7 +64,9 @@ def serve(settings: Settings) -> None:
 async def _serve(settings: Settings, redis: Redis) -> None:
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS, "lookup"))
-    backend, health, metrics = Backend(settings, redis), Health(redis), CallMetrics(WorkerRegistry(redis))
+    backend, metrics = Backend(settings, redis), CallMetrics(WorkerRegistry(redis))
+    health = Health(settings, redis, backend.networks.replication)
+    await health.update()
     server = _server(backend, health, metrics)
     _listen(server, metrics, settings)
 
@@ -71,15 +76,15 @@ async def _serve(settings: Settings, redis: Redis) -> None:
     # If one of these loops fails, the group ends the process, and its supervisor starts a sound one.
     async with asyncio.TaskGroup() as group:
         loops = [health.run(), *(dispatcher.run() for dispatcher in backend.dispatchers.values())]
-        chores = list(map(group.create_task, loops))
+        background = list(map(group.create_task, loops))
         await server.start()
         log.info("listening", address=settings.address, tls=bool(settings.tls_cert))
         await stopping.wait()
         log.info("draining")
-        await health.servicer.enter_graceful_shutdown()
+        await health.start_draining()
         await server.stop(DRAIN_SECONDS)
-        for chore in chores:
-            chore.cancel()
+        for task in background:
+            task.cancel()
     await backend.close()
 
 
@@ -90,7 +95,8 @@ def _server(backend: Backend, health: Health, metrics: CallMetrics) -> grpc.aio.
     server = grpc.aio.server(
         handlers=[boundary.handlers(rpcs, metrics, health.guard)],
         interceptors=[TokenCheck(settings.token, settings.read_token)] if guarded else None,
-        options=SERVER_OPTIONS,
+        # A client looks its target's name up again only when a connection ends. Calls under way go on.
+        options=[*SERVER_OPTIONS, ("grpc.max_connection_age_ms", settings.connection_seconds * 1000)],
     )
     health_pb2_grpc.add_HealthServicer_to_server(health.servicer, server)
     reflection.enable_server_reflection([SERVICE, *OPEN_SERVICES, reflection.SERVICE_NAME], server)

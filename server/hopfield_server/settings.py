@@ -23,7 +23,12 @@ class Settings:
     max_weight_bytes: int
     max_queue: int
     cache_bytes: int
+    memory_bytes: int
     result_seconds: float
+    min_replicas: int | None
+    allow_volatile_redis: bool
+    connection_seconds: int
+    heartbeat_file: Path | None
 
     def __post_init__(self) -> None:
         if not (self.token or self.read_token or self.allow_anonymous or _is_loopback(self.host)):

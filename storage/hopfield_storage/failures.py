@@ -1,4 +1,4 @@
-"""Errors on their way from the core to a caller, through Redis if a worker met them."""
+"""Turns the core's errors into the client's, and carries a worker's errors through Redis."""
 
 from hopfield.wire import HopfieldError, InvalidArgument, LimitExceeded
 from hopfield.wire.errors import ERRORS

@@ -151,7 +151,7 @@ class Chaos:
     def verify(self):
         """Once the faults stop, nothing is missing and everything works."""
         registry = WorkerRegistry(self.rig.storage())
-        eventually(lambda: registry.survey().workers == 2, 60)
+        eventually(lambda: registry.stats().workers == 2, 60)
         for client in self.clients:
             eventually(lambda client=client: _answers(client), 60)
         while self.jobs:
@@ -161,8 +161,8 @@ class Chaos:
             by_label = dict(zip(stored.labels, stored.patterns, strict=True))
             assert len(by_label) == len(stored) == stored.network.version
             assert all(np.array_equal(by_label[label], pattern) for label, pattern in acknowledged.items())
-        eventually(lambda: not any(registry.survey().depths.values()), 60)
-        self.count("tasks redelivered", registry.survey().tally.get("redeliveries", 0))
+        eventually(lambda: not any(registry.stats().depths.values()), 60)
+        self.count("tasks redelivered", registry.stats().counters.get("redeliveries", 0))
 
 
 def _answers(client):

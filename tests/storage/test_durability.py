@@ -1,26 +1,22 @@
 """What is in Redis after races, crashes and refusals."""
 
-import contextlib
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import hopfield
 from hopfield_core import Stop, Stopped
+from hopfield_storage.networks import store
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.versions import Draft
+from hopfield_storage.redis import keys
 from hopfield_storage.redis.keys import Lane
 from tests.conftest import recovered
-from tests.rig import eventually, kill, paused
+from tests.rig import eventually, kill, serving
 from tests.samples import ENDLESS, restless, signs
-
-
-def serving(rig):
-    status = health_pb2_grpc.HealthStub(rig.channel()).Check(health_pb2.HealthCheckRequest()).status
-    return status == health_pb2.HealthCheckResponse.SERVING
 
 
 def chunk_ids(rig, name):
@@ -42,27 +38,6 @@ def test_stores_survive_kill_9_and_all_recovers_by_itself(rig, rng):
     rig.nodes[0].redis.flushall()
     client.store("net", patterns[::-1])
     assert recovered(client, "net", patterns[2]).label == "0"
-
-
-def test_a_master_that_thaws_after_a_failover_gets_no_writes(rig, rng):
-    client = rig.sentinel().start().client()
-    patterns = signs(rng, 30, 64)
-    master, replica = rig.nodes
-    with ThreadPoolExecutor(4) as threads:
-        # Leaves several idle connections to the master.
-        list(threads.map(lambda _: client.list_networks(), range(50)))
-    with paused(master):
-        eventually(lambda: replica.redis.info("replication")["role"] == "master")
-        eventually(lambda: _stores(client, "first"))
-    for index, pattern in enumerate(patterns):
-        client.store("net", [pattern])
-        assert recovered(client, "net", pattern).label == str(index)
-    assert NetworkStore(replica.redis).current("net").network.pattern_count == 30
-
-
-def _stores(client, name):
-    with contextlib.suppress(hopfield.Unavailable):
-        return client.store(name, [[1, 0]])
 
 
 def test_a_call_whose_task_redis_lost_is_made_again(service, name):
@@ -110,6 +85,52 @@ def test_writers_on_two_servers_lose_nothing_and_readers_see_whole_versions(rig,
                     pass
         maker.result()
     assert len(seen) > 1
+
+
+def test_a_slow_writer_gets_its_turn_and_keeps_it_however_long_it_takes(service, name, monkeypatch):
+    monkeypatch.setattr(store, "TURN_MS", 1000)
+    client, redis = service.client(), service.storage()
+    client.store(name, [[1, 0, 0]])
+    bases = []
+
+    with ThreadPoolExecutor() as threads:
+
+        def edit(base):
+            bases.append(base.network.version)
+            rival = threads.submit(client.store, name, [[0, 1, len(bases) % 2]])
+            if len(bases) == 1:
+                rival.result()
+            else:
+                # The rival must still be waiting when the turn's first lease would long have ended.
+                assert not wait([rival], timeout=2.5).done
+            return Draft.after(base)
+
+        assert NetworkStore(redis).change(name, "slow", edit, Stop()).network.version == 3
+    assert bases == [1, 2]
+    assert client.describe(name).version == 4
+    assert not redis.exists(keys.turn(name))
+
+
+def test_a_writer_that_dies_on_its_turn_holds_it_for_one_lease_at_most(service, name):
+    client, redis = service.client(), service.storage()
+    client.store(name, [[1, 0]])
+    expiries = []
+
+    def edit(base):
+        if base.network.version == 1:
+            client.store(name, [[0, 1]])
+            # A long first attempt, from which the length of the turn must not follow.
+            time.sleep(store.TURN_MS / 1000 * 0.6)
+            return Draft.after(base)
+        expiries.append(redis.pttl(keys.turn(name)))
+        # Like a death, this leaves the turn in Redis and ends its renewal.
+        raise SystemExit
+
+    with pytest.raises(SystemExit):
+        NetworkStore(redis).change(name, "dies", edit, Stop())
+    assert 0 < expiries[0] <= store.TURN_MS
+    assert redis.exists(keys.turn(name))
+    assert client.store(name, [[1, 1]]).network.version == 3
 
 
 def test_old_versions_are_collected(service, name, rng):
@@ -186,6 +207,16 @@ def test_a_full_or_evicting_redis_gives_a_clear_error(rig, rng):
         job.result()
     eventually(lambda: rig.nodes[0].redis.info()["used_memory"] < 20e6)
     assert client.recall("net", [1, 0]).label == "0"
+
+    rig.nodes[0].redis.config_set("maxmemory", 1)
+    eventually(lambda: not serving(rig))
+    with pytest.raises(hopfield.LimitExceeded, match="Redis is full"):
+        client.store("net", [[1, 1]])
+    assert client.recall("net", [1, 0]).label == "0"
+    assert serving(rig, "recalls")
+    client.delete("graded")
+    rig.nodes[0].redis.config_set("maxmemory", 0)
+    eventually(lambda: serving(rig))
 
     rig.nodes[0].redis.config_set("maxmemory-policy", "allkeys-lru")
     eventually(lambda: not serving(rig))

@@ -114,7 +114,7 @@ def test_deadlines_cancellation_and_a_dead_server_stop_the_computing(rig, rng):
         survivor = rig.client(1, timeout=20)
         assert len(survivor.recall_batch("net", [probe] * 20, max_iterations=100, update="random")) == 20
         assert len(survivor.submit("net", [probe], max_iterations=1).result()) == 1
-        assert set(registry.survey().depths.values()) == {0}
+        assert set(registry.stats().depths.values()) == {0}
 
     with pytest.raises(hopfield.DeadlineExceeded):
         client.recall_batch("net", [probe] * 9, timeout=0.5, **ENDLESS)
@@ -144,6 +144,23 @@ def test_sigterm_drains_the_server_and_the_worker(rig):
             child.process.terminate()
         assert call.result().outcome == "unstable"
     assert [child.process.wait() for child in (*rig.servers, *rig.workers)] == [0, 0]
+
+
+def test_a_worker_hands_back_what_it_cannot_finish_in_its_drain(rig):
+    client = rig.single().start().client()
+    job = client.submit("net", [restless(client, "net", 2048)], **ENDLESS)
+    first = holder(rig, Lane.JOBS)
+    first.process.terminate()
+    assert first.process.wait() == 0
+    # A worker that had merely left would have used up a delivery, and its lease would still be fresh.
+    [lease] = leases(rig, Lane.JOBS)
+    assert lease["times_delivered"] == 0
+    assert lease["time_since_delivered"] >= LEASE_MS
+
+    second = rig.worker()
+    eventually(lambda: holder(rig, Lane.JOBS) is second)
+    assert leases(rig, Lane.JOBS)[0]["times_delivered"] == 1
+    assert job.status().state == "running"
 
 
 def test_no_worker_and_a_full_queue_are_said_and_jobs_wait(rig):

@@ -22,14 +22,16 @@ from hopfield_storage.networks.versions import new_id
 from hopfield_storage.queue.consumer import Consumer
 from hopfield_storage.queue.jobs import Jobs
 from hopfield_storage.queue.workers import WorkerRegistry
-from hopfield_storage.redis.connection import Redis, connect, follow_leader
+from hopfield_storage.redis.checks import connect
+from hopfield_storage.redis.connection import Redis
+from hopfield_storage.redis.failover import follow_failovers
 from hopfield_storage.redis.keys import Lane
 from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop
 
 QUICK_TASKS_PER_TRIP = 64
 # Renewing a lease is also how a worker learns that its task was cancelled.
 RENEW_SECONDS = 0.1
-BEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 DRAIN_SECONDS = 10
 
 log = structlog.get_logger()
@@ -38,6 +40,7 @@ log = structlog.get_logger()
 def work(redis_url: str, *, cache_bytes: int, heartbeat_file: Path | None) -> None:
     """Works until SIGTERM or SIGINT, then finishes the tasks in hand."""
     redis = connect(redis_url)
+    follow_failovers(redis_url, redis)
     warm_up()
     threadpool_limits(1)
     # The quick lane should not wait long for the interpreter while another lane holds it.
@@ -51,7 +54,6 @@ class Worker:
     def __init__(self, redis: Redis, cache_bytes: int, heartbeat_file: Path | None) -> None:
         self._id = f"{socket.gethostname()}-{os.getpid()}-{new_id()[:6]}"
         self._heartbeat_file = heartbeat_file
-        self._redis = redis
         self._registry = WorkerRegistry(redis)
         self._draining = draining = threading.Event()
         networks = NetworkStore(redis)
@@ -62,8 +64,8 @@ class Worker:
             JobLoop(Consumer(redis, Lane.JOBS, self._id), cache, draining, Jobs(redis, networks)),
         ]
         self._reported: Counter[str] = Counter()
-        self._next_beat = 0.0
-        self._in_touch = True
+        self._next_heartbeat = 0.0
+        self._reaches_redis = True
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -71,15 +73,15 @@ class Worker:
         threads = [threading.Thread(target=loop.run, daemon=True) for loop in self._loops]
         for thread in threads:
             thread.start()
-        self._keep_up()
+        self._renew_and_report()
         log.info("ready", worker=self._id)
 
         while all(thread.is_alive() for thread in threads) and not self._draining.is_set():
             time.sleep(RENEW_SECONDS)
-            self._keep_up()
-        asked = self._draining.is_set()
+            self._renew_and_report()
+        signalled = self._draining.is_set()
         self._drain(threads)
-        if not asked:
+        if not signalled:
             raise HopfieldError("a lane stopped on a fault, whose traceback is above: start the worker again")
 
     def _drain(self, threads: list[threading.Thread]) -> None:
@@ -89,25 +91,25 @@ class Worker:
         for thread in threads:
             while thread.is_alive() and time.monotonic() < deadline:
                 thread.join(RENEW_SECONDS)
-                self._keep_up()
+                self._renew_and_report()
         with contextlib.suppress(HopfieldError):
             for loop in self._loops:
                 if leases := loop.leases:
                     for lease in leases:
                         lease.stop.set()
                     loop.consumer.hand_back([lease.delivery for lease in leases])
-            self._beat(last=True)
+            self._heartbeat(last=True)
 
-    def _keep_up(self) -> None:
+    def _renew_and_report(self) -> None:
         try:
             for loop in self._loops:
                 self._renew(loop)
-            if time.monotonic() >= self._next_beat:
-                self._beat()
+            if time.monotonic() >= self._next_heartbeat:
+                self._heartbeat()
         except HopfieldError as error:
-            if self._in_touch:
-                log.error("lost touch with Redis", worker=self._id, reason=str(error))
-            self._in_touch = False
+            if self._reaches_redis:
+                log.error("cannot reach Redis", worker=self._id, reason=str(error))
+            self._reaches_redis = False
 
     def _renew(self, loop: LaneLoop) -> None:
         leases = loop.leases
@@ -117,15 +119,14 @@ class Worker:
                 if lease.delivery.entry in lost:
                     lease.stop.set()
 
-    def _beat(self, *, last: bool = False) -> None:
-        # Each lane adds to its own tally; dict.copy reads one in a single step.
+    def _heartbeat(self, *, last: bool = False) -> None:
+        # Each lane's thread adds to counters of its own. dict.copy reads them in one atomic step.
         counted = sum((Counter(dict.copy(loop.tally)) for loop in self._loops), Counter[str]())
-        follow_leader(self._redis)
-        self._registry.beat(self._id, counted - self._reported, last=last)
+        self._registry.heartbeat(self._id, counted - self._reported, last=last)
         self._reported = counted
-        self._next_beat = time.monotonic() + BEAT_SECONDS
+        self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
         if self._heartbeat_file:
             self._heartbeat_file.touch()
-        if not self._in_touch:
-            log.info("in touch with Redis again", worker=self._id)
-        self._in_touch = True
+        if not self._reaches_redis:
+            log.info("can reach Redis again", worker=self._id)
+        self._reaches_redis = True

@@ -30,6 +30,9 @@ RedisUrl = Annotated[
     str, setting("redis-url", "redis://, rediss://, unix://, redis+sentinel:// or redis+cluster:// URL.")
 ]
 CacheMib = Annotated[int, setting("cache-mib", "Memory for loaded networks.", min=1)]
+HeartbeatFile = Annotated[
+    Path | None, setting("heartbeat-file", "File to keep touching while healthy, for health checks.")
+]
 Level = Annotated[LogLevel, setting("log-level", "Least severe level to log.")]
 
 
@@ -43,6 +46,8 @@ def up(
     workers: Annotated[
         int | None, setting("workers", "How many workers.", min=1, show_default="one a core")
     ] = None,
+    cache_mib: CacheMib = 1024,
+    log_level: Level = LogLevel.WARNING,
 ) -> None:
     """Run Redis, a server and workers until Ctrl-C. Other options go to `hopfield server`.
 
@@ -52,9 +57,10 @@ def up(
         import platformdirs
 
         from hopfield_app.stack.stack import running
+        from hopfield_server.cores import usable_cores
 
     data_dir = data_dir or platformdirs.user_data_path("hopfield")
-    workers = workers or min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    workers = workers or min(usable_cores(), MOST_DEFAULT_WORKERS)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, SIGHUP stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -67,7 +73,7 @@ def up(
             port=port,
             data_dir=data_dir,
             workers=workers,
-            env={"HOPFIELD_LOG_LEVEL": LogLevel.WARNING, **os.environ},
+            env={**os.environ, "HOPFIELD_CACHE_MIB": str(cache_mib), "HOPFIELD_LOG_LEVEL": log_level},
             server_options=context.args,
             capture=False,
         ),
@@ -97,7 +103,27 @@ def server(
     result_seconds: Annotated[
         int, setting("result-seconds", "How long a job's results are kept.", min=1)
     ] = 3600,
+    min_replicas: Annotated[
+        int | None,
+        setting(
+            "min-replicas",
+            "Replicas of Redis that must have a write before it is acknowledged.",
+            min=0,
+            show_default="1 if Redis has replicas",
+        ),
+    ] = None,
+    allow_volatile_redis: Annotated[
+        bool, setting("allow-volatile-redis", "Accept a Redis with no append-only file and no replica.")
+    ] = False,
+    connection_seconds: Annotated[
+        int,
+        setting("connection-seconds", "How often clients reconnect, to find new servers.", min=1, max=10**6),
+    ] = 30,
+    memory_mib: Annotated[
+        int, setting("memory-mib", "Memory for uploads, learning and replies under way.", min=1)
+    ] = 1024,
     cache_mib: CacheMib = 1024,
+    heartbeat_file: HeartbeatFile = None,
     log_level: Level = LogLevel.INFO,
 ) -> None:
     """Run a gRPC server on an existing Redis.
@@ -124,6 +150,11 @@ def server(
             max_queue=max_queue,
             cache_bytes=cache_mib * MIB,
             result_seconds=result_seconds,
+            memory_bytes=memory_mib * MIB,
+            min_replicas=min_replicas,
+            allow_volatile_redis=allow_volatile_redis,
+            connection_seconds=connection_seconds,
+            heartbeat_file=heartbeat_file,
         )
     )
 
@@ -131,10 +162,7 @@ def server(
 def worker(
     redis_url: RedisUrl = "redis://localhost:6379",
     cache_mib: CacheMib = 1024,
-    heartbeat_file: Annotated[
-        Path | None,
-        setting("heartbeat-file", "File to touch twice a second while ready, for health checks."),
-    ] = None,
+    heartbeat_file: HeartbeatFile = None,
     log_level: Level = LogLevel.INFO,
 ) -> None:
     """Run a worker on the server's Redis. Start one for each core.
@@ -152,14 +180,24 @@ def _prepare(log_level: LogLevel) -> None:
     from hopfield_app.logs import log_as_json
 
     log_as_json(log_level)
-    # Until it is ready to drain, a process just leaves. A container's first one would ignore SIGTERM.
+    # Until it has anything to drain, a process exits on SIGTERM. It needs a handler for that, because
+    # the first process of a container ignores signals that it does not handle.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     # Once glibc has freed a block this large, it reuses smaller ones instead of faulting in fresh pages
     # for each message.
     bytes(16 * MIB)
 
 
+def _drop_service_links() -> None:
+    """For a Service named `hopfield`, Kubernetes sets HOPFIELD_PORT=tcp://IP:PORT in every pod, and
+    likewise for `hopfield-metrics`. Those are not our settings."""
+    for name, value in list(os.environ.items()):
+        if name.startswith("HOPFIELD_") and name.endswith("_PORT") and "://" in value:
+            del os.environ[name]
+
+
 def register(app: typer.Typer) -> None:
+    _drop_service_links()
     panel = "Run the service"
     passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
     app.command(rich_help_panel=panel, context_settings=passing_on)(up)

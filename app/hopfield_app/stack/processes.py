@@ -5,12 +5,15 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 STOP_SECONDS = 15
-# Its input is a pipe from the parent, which closes even if the parent is killed outright.
+LAST_LINES = 3
+# This script waits for its input to close, and then removes the folder and kills the group.
+# The input is a pipe from the parent, so it closes even if the parent is killed outright.
 GUARD = 'read _; rm -rf "$0"; kill -s KILL 0'
 
 
@@ -33,6 +36,7 @@ class Child:
         self.start()
 
     def start(self) -> None:
+        self.started_at = time.monotonic()
         with self.log.open("ab") if self.log else contextlib.nullcontext() as output:
             self.process = subprocess.Popen(
                 self._command,
@@ -49,8 +53,9 @@ class Child:
         return self.process.poll() is None
 
     def last_words(self) -> str:
+        """The end of its output. Redis gives the cause of its death a line or two before the last."""
         lines = self.log.read_text(errors="replace").splitlines() if self.log else []
-        return lines[-1] if lines else "its own message is above"
+        return "\n".join(lines[-LAST_LINES:]) if lines else "its own message is above"
 
 
 def stop(children: Sequence[Child]) -> None:
@@ -65,8 +70,8 @@ def stop(children: Sequence[Child]) -> None:
             child.process.wait()
 
 
-class Family:
-    """A process group with a private folder. Both go when the family is closed or its parent dies.
+class ProcessGroup:
+    """A process group with a private folder. Both go when the group is closed or its parent dies.
 
     The group is not the terminal's, so Ctrl-C reaches the parent alone, which stops the rest in order.
     """
@@ -110,16 +115,16 @@ def free_port(host: str = "127.0.0.1", port: int = 0) -> int:
     """`port`, or any free one for 0. Raises OSError if it is taken."""
     with socket.create_server(
         (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-    ) as probe:
-        return int(probe.getsockname()[1])
+    ) as listener:
+        return int(listener.getsockname()[1])
 
 
 def accepts(address: Path | tuple[str, int]) -> bool:
     """Whether something listens on a Unix socket or a TCP port."""
     try:
         if isinstance(address, Path):
-            with socket.socket(socket.AF_UNIX) as probe:
-                probe.connect(str(address))
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.connect(str(address))
         else:
             socket.create_connection(address, timeout=1).close()
     except OSError:

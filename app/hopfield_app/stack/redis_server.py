@@ -16,7 +16,7 @@ OLDEST_MAJOR = 7
 DURABLE = [
     *("--appendonly", "yes"),
     *("--appendfsync", "always"),
-    # A file of plain commands opens in any Redis or Valkey; a snapshot only in its own or a later one.
+    # Any Redis or Valkey can open a file of plain commands. A snapshot needs a release as new.
     *("--aof-use-rdb-preamble", "no"),
     *("--save", ""),
     *("--maxmemory-policy", "noeviction"),

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,19 +11,20 @@ from typing import IO
 from urllib.parse import quote
 
 from hopfield import Conflict, InvalidArgument, Unavailable
-from hopfield_app.stack.processes import Child, Family, accepts, free_port, stop
+from hopfield_app.stack.processes import Child, ProcessGroup, accepts, free_port, stop
 from hopfield_app.stack.redis_server import DURABLE, redis_server
+from hopfield_app.stack.supervisor import supervising
+from hopfield_storage.redis.disk import clear_rewrite_files
 
 # -P keeps the current folder off the import path, where a user's hopfield.py would shadow ours.
 HOPFIELD = [sys.executable, "-P", "-m", "hopfield_app"]
 # The first start compiles the kernels, and a later one may replay a long append-only file.
 START_SECONDS = 900
-RESTART_SECONDS = 0.5
 LOCK_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Stack:
+class LocalStack:
     port: int
     redis_url: str
     redis: Child
@@ -42,7 +42,7 @@ def running(
     env: Mapping[str, str],
     server_options: Sequence[str] = (),
     capture: bool,
-) -> Iterator[Stack]:
+) -> Iterator[LocalStack]:
     """Yields once the stack can answer. Port 0 is any free one; with no `data_dir`, nothing is kept."""
     try:
         port = free_port(host, port)
@@ -50,24 +50,26 @@ def running(
         raise InvalidArgument(
             f"cannot listen on {host}:{port} ({error.strerror}): stop what uses it, or choose another port"
         ) from None
-    with Family() as family, _locked(data_dir or family.folder) as lock:
-        redis, url = _start_redis(family, data_dir or family.folder, lock)
-        env = {**env, "HOPFIELD_REDIS_URL": url}
+    with ProcessGroup() as group, _locked(data_dir or group.folder) as lock:
+        data_dir = data_dir or group.folder
+        redis, url = _start_redis(group, data_dir, lock)
+        # No replica can reach this Redis, so the server need not look for one at each write.
+        env = {**env, "HOPFIELD_REDIS_URL": url, "HOPFIELD_MIN_REPLICAS": "0"}
         serve = [*HOPFIELD, "server", "--host", host, "--port", str(port), *server_options]
-        server = family.spawn(serve, env=env, capture=capture)
-        heartbeats = [family.folder / f"worker-{number}" for number in range(workers)]
-        crew = [
-            family.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(each)], env=env, capture=capture)
+        server = group.spawn(serve, env=env, capture=capture)
+        heartbeats = [group.folder / f"worker-{number}" for number in range(workers)]
+        worker_children = [
+            group.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(each)], env=env, capture=capture)
             for each in heartbeats
         ]
-        children = [redis, server, *crew]
+        children = [redis, server, *worker_children]
         try:
             wait_until(lambda: accepts((host, port)), children)
             wait_until(lambda: all(each.exists() for each in heartbeats), children)
-            with _restarting(children):
-                yield Stack(port, url, redis, server, crew)
+            with supervising(redis, url, data_dir, [server, *worker_children]):
+                yield LocalStack(port, url, redis, server, worker_children)
         finally:
-            for layer in ([server], crew, [redis]):
+            for layer in ([server], worker_children, [redis]):
                 stop(layer)
 
 
@@ -77,7 +79,8 @@ def wait_until(ready: Callable[[], bool], children: Sequence[Child]) -> None:
     while not ready():
         for child in children:
             if not child.running:
-                raise Unavailable(f"the service could not start: {child.last_words()}")
+                last_words = " ".join(child.last_words().splitlines())
+                raise Unavailable(f"the service could not start: {last_words}")
         if time.monotonic() > deadline:
             raise Unavailable(f"the service did not start within {START_SECONDS} s: check the machine's load")
         time.sleep(0.02)
@@ -111,30 +114,12 @@ def _try_lock(lock: IO[str]) -> bool:
     return True
 
 
-def _start_redis(family: Family, data_dir: Path, lock: IO[str]) -> tuple[Child, str]:
-    path = family.folder / "redis.sock"
+def _start_redis(group: ProcessGroup, data_dir: Path, lock: IO[str]) -> tuple[Child, str]:
+    clear_rewrite_files(data_dir)
+    path = group.folder / "redis.sock"
     private = ["--port", "0", "--unixsocket", str(path), "--unixsocketperm", "700"]
-    redis = family.spawn(
+    redis = group.spawn(
         [redis_server(), *private, "--dir", str(data_dir.resolve()), *DURABLE], keep=[lock.fileno()]
     )
     wait_until(lambda: accepts(path), [redis])
     return redis, f"unix://{quote(str(path))}"
-
-
-@contextlib.contextmanager
-def _restarting(children: Sequence[Child]) -> Iterator[None]:
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(RESTART_SECONDS):
-            for child in children:
-                if not child.running:
-                    child.start()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -13,6 +14,7 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import HopfieldError
 from hopfield.wire.errors import quoted
 from hopfield_core import Stop, Stopped
+from hopfield_storage.networks.listing import NetworkLister
 from hopfield_storage.networks.versions import (
     Draft,
     Version,
@@ -23,10 +25,13 @@ from hopfield_storage.networks.versions import (
 )
 from hopfield_storage.redis import keys
 from hopfield_storage.redis.connection import Redis, translated
+from hopfield_storage.redis.replication import Replication
 from hopfield_storage.redis.scripts import Script
 from hopfield_storage.v1 import records_pb2 as records
 
 RECEIPT_SECONDS = 300
+HOLD_RECEIPT_MS = 15_000
+TURN_MS = 3000
 # Staged chunks expire after this long, plus the time that they would take at this many bytes a second.
 STAGING_SECONDS = 10
 SLOWEST_UPLOAD = 2e6
@@ -37,8 +42,11 @@ Edit = Callable[[Version | None], Draft | Version | None]
 
 
 class NetworkStore:
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, replication: Replication | None = None) -> None:
         self._redis = redis
+        self.replication = replication or Replication(redis)
+        self._lister = NetworkLister(redis)
+        self._renew_turn = Script(redis, "networks", "renew_turn")
         self._begin = Script(redis, "networks", "begin")
         self._commit = Script(redis, "networks", "commit")
         self._hold = Script(redis, "networks", "hold")
@@ -51,16 +59,8 @@ class NetworkStore:
             raise no_such_network(name)
         return read_version(raw)
 
-    def page(self, after: str, size: int) -> tuple[list[Version], str]:
-        """The networks whose names follow `after`, and the `after` of the next page, if there is one."""
-        with translated:
-            names = set(map(keys.name_of, self._redis.scan_iter(keys.ALL_HEADS, count=5000)))
-            later = sorted(name for name in names if name > after)
-            pipeline = self._redis.pipeline(transaction=False)
-            for name in later[:size]:
-                pipeline.get(keys.head(name))
-            heads = pipeline.execute()
-        return [read_version(raw) for raw in heads if raw], later[size - 1] if len(later) > size else ""
+    def page(self, token: str, size: int) -> tuple[list[Version], str]:
+        return self._lister.page(token, size)
 
     def read(self, version: Version, chunks: Sequence[records.Chunk]) -> Iterator[bytes]:
         """The data of some of a version's chunks. Raises `VersionExpired` if it was replaced and not held."""
@@ -98,14 +98,21 @@ class NetworkStore:
             "restore Redis from a backup, or delete the network and store it again"
         )
 
-    def hold(self, version: Version, holder: str, seconds: float) -> None:
-        """Keeps a version readable for `seconds` from now, or raises `VersionExpired`."""
+    def hold(self, version: Version, holder: str, seconds: float, *, replicated: bool = False) -> None:
+        """Keeps a version readable for `seconds` from now, or raises `VersionExpired`.
+
+        With `replicated`, it returns only once the hold would survive a failover.
+        """
         name = version.network.name
+        receipt = keys.receipt(name, holder)
         held = self._hold(
-            [version.head_key, *_chunk_keys(name, version.chunks())], [holder, round(seconds * 1000)]
+            [receipt, *_chunk_keys(name, version.chunks())],
+            [holder, round(seconds * 1000), HOLD_RECEIPT_MS if replicated else 0],
         )
         if not held:
             raise self._missing(version)
+        if replicated:
+            self.replication.confirm(receipt)
 
     def hold_current(self, name: str, holder: str, seconds: float) -> Version:
         while True:
@@ -115,59 +122,82 @@ class NetworkStore:
                 return version
 
     def release(self, version: Version, holder: str) -> None:
-        self._let_go(version.network.name, [chunk.id for chunk in version.chunks()], holder)
+        self._release_chunks(version.network.name, [chunk.id for chunk in version.chunks()], holder)
 
-    def _let_go(self, name: str, chunk_ids: Iterable[str], holder: str) -> None:
-        # Holds, turns and staged chunks all expire, so a failure here only puts off the collection.
+    def _release_chunks(self, name: str, chunk_ids: Iterable[str], holder: str) -> None:
+        # Holds, turns and staged chunks all expire, so a failure here only delays their deletion.
         with contextlib.suppress(HopfieldError):
             self._release([keys.turn(name), *(keys.chunk(name, each) for each in chunk_ids)], [holder])
 
     def change(self, name: str, request_id: str, edit: Edit, stop: Stop) -> Version | None:
         """Applies `edit` exactly once for a request id, and returns the network as it then is.
 
-        Writers race, and the loser edits again. It then claims the next turn, for twice as long as
-        its attempt took, so that quick writers cannot starve a slow one.
+        Writers race, and the loser edits again. It first claims the next turn, during which the others
+        wait, so that quick writers cannot starve a slow one.
         """
-        guard = [keys.head(name), keys.receipt(name, request_id), keys.turn(name)]
+        _, receipt, turn = shared_keys = [keys.head(name), keys.receipt(name, request_id), keys.turn(name)]
         writer = new_id()
-        claim = 0
+        lost_a_race = False
         while not stop.is_set():
-            began = time.monotonic()
-            verdict, raw = self._begin(guard, [writer, claim])
-            base = read_version(raw) if raw else None
-            if verdict == b"done":
-                return base
+            verdict, raw = self._begin(shared_keys, [writer, TURN_MS if lost_a_race else 0])
             if verdict == b"wait":
                 time.sleep(random.uniform(0.001, 0.01))
                 continue
-            try:
-                return self._attempt(name, guard, writer, base, edit, stop)
-            except VersionExpired:
-                claim = round(2000 * (time.monotonic() - began)) + 250
+            version = read_version(raw) if raw else None
+            if verdict == b"go":
+                try:
+                    with self._renewing(turn, writer) if lost_a_race else contextlib.nullcontext():
+                        version = self._attempt(name, shared_keys, writer, version, edit, stop)
+                except VersionExpired:
+                    lost_a_race = True
+                    continue
+            # A repeated request waits too: its first attempt may have failed at this very step.
+            self.replication.confirm(receipt)
+            return version
         raise Stopped
 
+    @contextlib.contextmanager
+    def _renewing(self, turn: str, writer: str) -> Iterator[None]:
+        """Keeps the writer's turn while the block runs. If this process dies, the turn soon expires."""
+        done = threading.Event()
+
+        def renew() -> None:
+            while not done.wait(TURN_MS / 1000 / 4):
+                with contextlib.suppress(HopfieldError):
+                    self._renew_turn([turn], [writer, TURN_MS])
+
+        threading.Thread(target=renew, name="turn", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
     def _attempt(
-        self, name: str, guard: list[str], writer: str, base: Version | None, edit: Edit, stop: Stop
+        self, name: str, shared_keys: list[str], writer: str, base: Version | None, edit: Edit, stop: Stop
     ) -> Version | None:
         """Raises `VersionExpired` if `base` is no longer the head."""
         staged: dict[str, bytes | memoryview] = {}
         try:
+            self.replication.require(keys.head(name))
             edited = edit(base)
             if isinstance(edited, Draft):
                 staged, edited = edited.data, edited.version()
             last_trip = self._stage(name, staged, stop)
             kept = {chunk.id for chunk in edited.chunks()} if edited else set()
             dropped = [chunk for chunk in base.chunks() if chunk.id not in kept] if base else []
-            committed = self._commit.ending(
+            self._commit.add_to(
                 last_trip,
-                [*guard, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
+                [*shared_keys, *(keys.chunk(name, each) for each in staged), *_chunk_keys(name, dropped)],
                 [writer, _raw(base), _raw(edited), len(staged), RECEIPT_SECONDS * 1000],
             )
+            with translated:
+                *_, committed = last_trip.execute()
             if not committed:
                 raise VersionExpired
         except Exception:
-            # Safe even if the commit went through unheard: this spares what the head names.
-            self._let_go(name, staged, writer)
+            # The commit may have gone through without our hearing of it. That is safe, because
+            # releasing never deletes a chunk that the head names.
+            self._release_chunks(name, staged, writer)
             raise
         return edited
 

@@ -15,14 +15,14 @@ GROUP = "workers"
 LEASE_MS = 4000
 WAIT_MS = 500
 # Redis drops a subscriber that falls far behind, so only small replies go by channel.
-TOLD_BYTES = 2**16
+PUBSUB_REPLY_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class Delivery:
     entry: bytes
     owner: bytes
-    """The key of the caller or job that wants the answer."""
+    """The key of the producer or job that wants the answer."""
     ticket: int
     task: bytes
     """Empty for a part of a job: `Jobs.open_part` has it."""
@@ -31,7 +31,7 @@ class Delivery:
 
     @property
     def owner_id(self) -> str:
-        """For logs: `job:ID` or `caller:ID`."""
+        """For logs: `job:ID` or `caller:ID`, which is a producer."""
         return self.owner.decode().partition("}:")[2]
 
 
@@ -72,20 +72,20 @@ class Consumer:
         return [_delivery(found[1], found[0])] if found else []
 
     def answer(self, replies: Sequence[tuple[Delivery, bytes]], take: int) -> list[Delivery]:
-        """Publishes replies to callers, and takes up to `take` waiting tasks in the same round trip."""
-        if len(replies) == 1 and self._tell(*replies[0]):
+        """Sends replies to their producers, and takes up to `take` waiting tasks in the same round trip."""
+        if len(replies) == 1 and self._publish(*replies[0]):
             replies = [(replies[0][0], b"")]
         arguments = [value for delivery, reply in replies for value in (delivery.entry, reply)]
         owners = [delivery.owner for delivery, _ in replies]
         return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
 
-    def _tell(self, delivery: Delivery, reply: bytes) -> bool:
-        """Sends a reply ahead on its caller's channel, and returns whether the caller heard it.
+    def _publish(self, delivery: Delivery, reply: bytes) -> bool:
+        """Sends a reply over Pub/Sub, and returns whether its producer was listening.
 
-        That is no write, so it does not wait for the disk as the acknowledgement must. If the task
-        is then run again, the caller ignores the second reply.
+        Pub/Sub writes nothing, so the reply need not wait for the disk, as the task's removal from
+        the lane must. If the task is then run again, the producer ignores the second reply.
         """
-        if len(reply) > TOLD_BYTES or is_cluster(self._redis):
+        if len(reply) > PUBSUB_REPLY_BYTES or is_cluster(self._redis):
             return False
         with translated, contextlib.suppress(NoPermissionError):
             return bool(self._redis.execute_command("PUBLISH", delivery.owner, reply))
@@ -98,4 +98,5 @@ class Consumer:
         return set(self._renew([self._lane, *owners], [self._worker, *entries]))
 
     def hand_back(self, deliveries: Sequence[Delivery]) -> None:
+        """Ends the leases now, so that another worker can take the tasks without waiting."""
         self._hand_back([self._lane], [self._worker, LEASE_MS, *(each.entry for each in deliveries)])

@@ -65,7 +65,13 @@ class Jobs:
         max_depth: int,
     ) -> None:
         """Queues the upload, unless the job exists. Its results are kept for `keep` seconds after it ends."""
-        self._networks.hold(version, upload_id, LIFETIME_SECONDS)
+        replication = self._networks.replication
+        replication.require(Lane.JOBS.key)
+        try:
+            self._networks.hold(version, upload_id, LIFETIME_SECONDS, replicated=True)
+        except Unavailable:
+            self._networks.release(version, upload_id)
+            raise
         fields = {"total": total, "keep": round(keep * 1000), "version": version.raw, "holder": upload_id}
         verdict = self._start(
             [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id)],
@@ -77,8 +83,10 @@ class Jobs:
             raise queue_full(max_depth)
         if verdict == b"lost":
             raise Unavailable("Redis lost part of the job while it was being sent: submit it again")
+        # A job that exists waits too: the attempt that started it may have failed at this very step.
+        replication.confirm(keys.job(job_id))
 
-    def standing(self, job_id: str) -> JobRecord:
+    def record(self, job_id: str) -> JobRecord:
         with translated:
             state, done, total, parts, failed = self._redis.hmget(
                 keys.job(job_id), ["state", "done", "total", "parts", "failure"]
@@ -100,11 +108,16 @@ class Jobs:
         with translated:
             result: bytes | None = self._redis.hget(keys.job(job_id), f"result:{part}")
         if result is None:
-            raise _no_such_job(job_id)
+            # This raises NotFound if the job has expired. If not, a failover has undone its last parts.
+            self.record(job_id)
+            raise Unavailable("Redis failed over, and part of the job is being run again: try again shortly")
         return result
 
     def cancel(self, job_id: str) -> None:
+        """Raises NotFound if there is no such job."""
         self._release(self._abort([Lane.JOBS.key, keys.job(job_id)]))
+        self.record(job_id)
+        self._networks.replication.confirm(keys.job(job_id))
 
     def open_part(self, delivery: Delivery) -> bytes | None:
         """The delivery's task, unless its job has ended."""
@@ -122,5 +135,6 @@ class Jobs:
             self.finish_part(delivery, probes, to_failure(full))
 
     def _release(self, ended: list[bytes] | None) -> None:
+        """A script that ends a job returns its version and holder, so that the hold can be released."""
         if ended:
             self._networks.release(read_version(ended[0]), ended[1].decode())

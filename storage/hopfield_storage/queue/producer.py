@@ -12,8 +12,8 @@ from hopfield_storage.redis.keys import Lane
 from hopfield_storage.redis.scripts import AsyncScript
 from hopfield_storage.v1 import records_pb2 as records
 
-# Workers drop the tasks of a caller that has been silent for this long.
-PATIENCE_MS = 5000
+# Workers drop the tasks of a producer that has been silent for this long.
+PRODUCER_TTL_MS = 5000
 REPLIES_PER_TRIP = 64
 
 
@@ -27,10 +27,11 @@ def queue_full(max_depth: int) -> LimitExceeded:
     )
 
 
-class Posting(NamedTuple):
+class OutgoingTask(NamedTuple):
     ticket: int
+    """The number by which a reply names its task."""
     task: bytes
-    presumed: Version | None
+    cached_head: Version | None
     """The task fails with `VersionExpired` unless this version is still current. Not on a Cluster."""
 
 
@@ -38,24 +39,24 @@ class Producer:
     """`post` and `withdraw` share a connection, so they must take turns."""
 
     def __init__(self, url: str, redis: Redis, lane: Lane, max_depth: int) -> None:
-        caller_id = new_id()
+        producer_id = new_id()
         self._max_depth = max_depth
-        self._lines = sending, watching, self._receiving, self._listening = [
+        self._connections = sending, checking, self._receiving, self._listening = [
             DedicatedConnection(url, redis) for _ in range(4)
         ]
-        self._keys = [lane.key, keys.caller(caller_id), keys.WORKERS]
-        self._replies = keys.replies(caller_id)
+        self._keys = [lane.key, keys.producer(producer_id), keys.WORKERS]
+        self._replies = keys.replies(producer_id)
         self._post = AsyncScript(sending, "queue", "post")
         self._withdraw = AsyncScript(sending, "queue", "withdraw")
-        self._watch = AsyncScript(watching, "queue", "watch")
+        self._check_tasks = AsyncScript(checking, "queue", "check_tasks")
 
-    async def post(self, postings: Sequence[Posting]) -> list[bytes | Exception]:
+    async def post(self, tasks: Sequence[OutgoingTask]) -> list[bytes | Exception]:
         """Returns each task's entry in the lane, or the reason why it has none."""
         script_keys: list[str] = [*self._keys]
-        arguments: list[int | bytes | str] = [self._max_depth, PATIENCE_MS]
-        for ticket, task, presumed in postings:
-            script_keys.append(presumed.head_key if presumed else self._keys[0])
-            arguments += ticket, task, presumed.record.id if presumed else ""
+        arguments: list[int | bytes | str] = [self._max_depth, PRODUCER_TTL_MS]
+        for ticket, task, cached_head in tasks:
+            script_keys.append(cached_head.head_key if cached_head else self._keys[0])
+            arguments += ticket, task, cached_head.record.id if cached_head else ""
         entries = await self._post(script_keys, arguments)
         if entries is None:
             raise no_worker()
@@ -71,9 +72,12 @@ class Producer:
     async def withdraw(self, entries: Sequence[bytes]) -> None:
         await self._withdraw(self._keys[:1], entries)
 
-    async def watch(self, entries: Sequence[bytes]) -> tuple[int, list[bytes]]:
-        """Keeps `entries` wanted. Returns how many workers live, and the entries that have left the lane."""
-        workers, missing = await self._watch(self._keys, [PATIENCE_MS, *entries])
+    async def check_tasks(self, entries: Sequence[bytes]) -> tuple[int, list[bytes]]:
+        """Tells the workers that this producer still waits for `entries`.
+
+        Returns how many workers are alive, and which of the entries have left the lane.
+        """
+        workers, missing = await self._check_tasks(self._keys, [PRODUCER_TTL_MS, *entries])
         return workers, missing
 
     async def replies(self) -> list[records.Reply]:
@@ -81,11 +85,11 @@ class Producer:
         popped = await self._receiving.call("BLMPOP", 1, 1, self._replies, "LEFT", "COUNT", REPLIES_PER_TRIP)
         return list(map(records.Reply.FromString, popped[1])) if popped else []
 
-    async def told(self) -> list[records.Reply]:
-        """Waits up to a second for a reply that a worker sends ahead. Never on a Cluster."""
+    async def pubsub_replies(self) -> list[records.Reply]:
+        """Waits up to a second for a reply sent over Pub/Sub. A Cluster's workers send none."""
         message = await self._listening.listen(self._keys[1])
         return [] if message is None else [records.Reply.FromString(message)]
 
     async def close(self) -> None:
-        for line in self._lines:
-            await line.close()
+        for connection in self._connections:
+            await connection.close()

@@ -1,1 +1,1 @@
-"""Redis plumbing: connections, scripts and the names of the keys."""
+"""Redis plumbing: URLs, connections, checks, replication, failover, scripts and key names."""

@@ -7,11 +7,13 @@
     hopfield:{net:NAME}:turn             string  the writer that lost a race, and goes next
 
     hopfield:{queue}:lane:LANE           stream  tasks that wait or run
-    hopfield:{queue}:caller:ID           string  this server wants its replies; also its channel
+    hopfield:{queue}:caller:ID           string  this producer wants its replies; also its channel
     hopfield:{queue}:caller:ID:replies   list    those replies
     hopfield:{queue}:job:ID              hash    a job's state, tasks and results
     hopfield:{queue}:workers             zset    workers, by when they count as dead
     hopfield:{queue}:tally               hash    the workers' counters
+
+    hopfield:{node:NUMBER}:replicated    string  this master has had a replica
 
 Users' text is percent-encoded, so it cannot close a brace or act as a wildcard.
 """
@@ -24,7 +26,7 @@ _QUEUE = "hopfield:{queue}"
 
 ALL_HEADS = _NETWORK + "*}:head"
 WORKERS = f"{_QUEUE}:workers"
-TALLY = f"{_QUEUE}:tally"
+COUNTERS = f"{_QUEUE}:tally"
 
 
 class Lane(StrEnum):
@@ -66,12 +68,16 @@ def turn(name: str) -> str:
     return f"{_network(name)}:turn"
 
 
-def caller(caller_id: str) -> str:
-    return f"{_QUEUE}:caller:{caller_id}"
+def producer(producer_id: str) -> str:
+    return f"{_QUEUE}:caller:{producer_id}"
 
 
-def replies(caller_id: str) -> str:
-    return f"{caller(caller_id)}:replies"
+def replies(producer_id: str) -> str:
+    return f"{producer(producer_id)}:replies"
+
+
+def replicated(number: int) -> str:
+    return f"hopfield:{{node:{number}}}:replicated"
 
 
 def job(job_id: str) -> str:

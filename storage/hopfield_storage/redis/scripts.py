@@ -34,22 +34,19 @@ class Script:
             except NoScriptError:
                 return self._redis.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
 
-    def ending(self, pipeline: Redis, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
-        """Sends a pipeline with this script as its last command, and returns the script's answer."""
-        with translated:
-            pipeline.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
-            return pipeline.execute()[-1]
+    def add_to(self, pipeline: Redis, keys: Sequence[str], arguments: Sequence[Any] = ()) -> None:
+        pipeline.execute_command("EVAL", self._source.text, len(keys), *keys, *arguments)
 
 
 class AsyncScript:
-    def __init__(self, line: DedicatedConnection, folder: str, name: str) -> None:
-        self._line = line
+    def __init__(self, connection: DedicatedConnection, folder: str, name: str) -> None:
+        self._connection = connection
         self._source = _Source(folder, name)
 
     async def __call__(self, keys: Sequence[str | bytes], arguments: Sequence[Any] = ()) -> Any:
         try:
-            return await self._line.call("EVALSHA", self._source.sha, len(keys), *keys, *arguments)
+            return await self._connection.call("EVALSHA", self._source.sha, len(keys), *keys, *arguments)
         except Unavailable as error:
             if not isinstance(error.__cause__, NoScriptError):
                 raise
-        return await self._line.call("EVAL", self._source.text, len(keys), *keys, *arguments)
+        return await self._connection.call("EVAL", self._source.text, len(keys), *keys, *arguments)

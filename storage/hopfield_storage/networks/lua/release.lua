@@ -4,5 +4,5 @@
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 for i = 2, #KEYS do
   redis.call('ZREM', KEYS[i] .. ':holds', ARGV[1])
-  settle(KEYS[i])
+  update_expiry(KEYS[i])
 end

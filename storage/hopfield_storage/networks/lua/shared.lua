@@ -1,5 +1,5 @@
 -- A chunk that the head names has no expiry. Any other lasts until its last hold ends, so what a
--- dead process leaves behind goes by itself.
+-- dead process leaves behind expires without anyone's help.
 
 local function from_now(milliseconds)
   local time = redis.call('TIME')
@@ -17,12 +17,13 @@ local function last_hold(chunk)
   return last
 end
 
+-- For a chunk that the head no longer names: keeps it until its last hold ends, or deletes it now.
 local function retire(chunk)
   local last = last_hold(chunk)
   if last then redis.call('PEXPIREAT', chunk, last) else redis.call('UNLINK', chunk) end
 end
 
--- Brings a chunk's expiry in line with its holds.
-local function settle(chunk)
+-- After a change to its holds: a chunk that no head names must expire with the last of them.
+local function update_expiry(chunk)
   if redis.call('PTTL', chunk) >= 0 then retire(chunk) else last_hold(chunk) end
 end

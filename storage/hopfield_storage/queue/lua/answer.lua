@@ -1,13 +1,13 @@
 #!lua flags=allow-oom
--- Acknowledges callers' tasks and publishes their replies, then takes the next tasks.
--- KEYS: lane, then each task's caller.  ARGV: worker, how many to take, then entry, reply, ...
--- A reply is '' if the caller has it already.
+-- Removes finished tasks from the lane and queues their replies, then takes the next tasks.
+-- KEYS: lane, then each task's producer.  ARGV: worker, how many to take, then entry, reply, ...
+-- A reply is '' if the producer has it already, from Pub/Sub.
 -- Returns the entries taken.
 for i = 2, #KEYS do
-  local patience = redis.call('PTTL', KEYS[i])
-  if remove(KEYS[1], ARGV[2 * i - 1]) and patience > 0 and ARGV[2 * i] ~= '' then
+  local producer_ttl = redis.call('PTTL', KEYS[i])
+  if remove(KEYS[1], ARGV[2 * i - 1]) and producer_ttl > 0 and ARGV[2 * i] ~= '' then
     redis.call('RPUSH', KEYS[i] .. ':replies', ARGV[2 * i])
-    redis.call('PEXPIRE', KEYS[i] .. ':replies', patience)
+    redis.call('PEXPIRE', KEYS[i] .. ':replies', producer_ttl)
   end
 end
 if ARGV[2] == '0' or redis.call('XLEN', KEYS[1]) == 0 then return {} end

@@ -1,5 +1,5 @@
 #!lua
--- Acknowledges a part of a job, and keeps its result. A full Redis refuses this.
+-- Removes a finished part of a job from the lane, and keeps its result. A full Redis refuses this.
 -- KEYS: lane, job.  ARGV: entry, part, probes answered, result.
 -- Returns the job's version and holder if this ended the job.
 local lane, job = KEYS[1], KEYS[2]

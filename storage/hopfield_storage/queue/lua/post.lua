@@ -1,12 +1,13 @@
-#!lua
--- Queues a caller's tasks. A task that names a head goes in only if that head is still its version,
+#!lua flags=allow-oom
+-- Queues a producer's tasks. A task that names a head goes in only if that head is still its version,
 -- which spares the server a round trip to ask.
--- KEYS: lane, caller, workers, then each task's head (the lane again, for none).
--- ARGV: depth limit, the caller's milliseconds, then ticket, task, version id, ...
+-- A full Redis takes these too, since a task is removed as soon as it has been answered.
+-- KEYS: lane, producer, workers, then each task's head (the lane again, for none).
+-- ARGV: depth limit, the producer's time to live, then ticket, task, version id, ...
 -- Returns each task's entry, or why it has none: 'stale' or 'full'. Nil if no worker is alive.
-local lane, caller = KEYS[1], KEYS[2]
+local lane, producer = KEYS[1], KEYS[2]
 if live_workers(KEYS[3]) == 0 then return nil end
-redis.call('SET', caller, '', 'PX', ARGV[2])
+redis.call('SET', producer, '', 'PX', ARGV[2])
 local room = ARGV[1] - redis.call('XLEN', lane)
 local entries = {}
 for i = 1, #KEYS - 3 do
@@ -16,7 +17,7 @@ for i = 1, #KEYS - 3 do
   elseif room <= 0 then
     entries[i] = 'full'
   else
-    entries[i] = redis.call('XADD', lane, '*', 'owner', caller, 'ticket', ticket, 'task', task)
+    entries[i] = redis.call('XADD', lane, '*', 'owner', producer, 'ticket', ticket, 'task', task)
     room = room - 1
   end
 end

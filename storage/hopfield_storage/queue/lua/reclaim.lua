@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Takes over one task whose lease has run out. One at a time, so that a task that kills workers
--- does not drag its neighbours to the delivery cap.
+-- does not use up the deliveries of tasks that were taken with it.
 -- KEYS: lane.  ARGV: worker, the lease's milliseconds.
 -- Returns {delivery count, entry}, or nil.
 local consumers = redis.pcall('XINFO', 'CONSUMERS', KEYS[1], GROUP)

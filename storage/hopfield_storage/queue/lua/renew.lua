@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Renews a worker's leases, and drops the tasks whose caller or job is no more.
+-- Renews a worker's leases, and drops the tasks whose producer or job no longer exists.
 -- KEYS: lane, then each task's owner.  ARGV: worker, entries.
 -- Returns the entries that the worker should stop working on.
 local lost = {}

@@ -1,8 +1,8 @@
--- A lane's entries have the fields owner (a caller's or a job's key), ticket and task. A job keeps
+-- A lane's entries have the fields owner (a producer's or a job's key), ticket and task. A job keeps
 -- its tasks in its own hash, so its entries' task is empty and their ticket is the part's number.
 --
--- Whoever takes an entry out of the lane decides its fate. That publishes each result once, and a
--- worker that finds its entry gone stops computing.
+-- Only the script that removes an entry from the lane may record its result, so each result is
+-- recorded once. Removing an entry also cancels its task: a worker that finds it gone stops computing.
 
 local GROUP = 'workers'
 

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
--- Says that a caller still waits, and looks in on its tasks.
--- KEYS: lane, caller, workers.  ARGV: the caller's milliseconds, entries.
+-- Says that a producer still waits, and checks that its tasks are still in the lane.
+-- KEYS: lane, producer, workers.  ARGV: the producer's time to live, entries.
 -- Returns {live workers, the entries that are no longer in the lane}.
 if #ARGV > 1 then redis.call('SET', KEYS[2], '', 'PX', ARGV[1]) end
 local missing = {}

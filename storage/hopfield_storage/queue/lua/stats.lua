@@ -1,6 +1,6 @@
 #!lua flags=no-writes
--- KEYS: workers, tally, lanes.
--- Returns {live workers, the tally's fields and values, {depth, oldest task's milliseconds} for each lane}.
+-- KEYS: workers, counters, lanes.
+-- Returns {live workers, the counters' names and values, {depth, oldest task's milliseconds} for each lane}.
 local lanes = {}
 for i = 3, #KEYS do
   local oldest = redis.call('XRANGE', KEYS[i], '-', '+', 'COUNT', 1)[1]

@@ -1,0 +1,1 @@
+-- These scripts ask about a Redis node itself. They touch no network and no task.
