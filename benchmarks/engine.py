@@ -77,7 +77,7 @@ def _one_at_a_time_rows(rng: np.random.Generator, width: int, count: int) -> Ite
     patterns = random_patterns(rng, width, count)
     probes = noisy_probes(rng, patterns, 2**22 // width)
     memory = _open("hebb", patterns)
-    weights = memory.weights(2**30).matrix
+    weights = patterns.T.astype(np.float64) @ patterns - count * np.eye(width)
     few = max(2**16 // width, 8)
     contenders = {
         "hopfieldkit, random": (peers.hopfieldkit_peer(weights, "random"), few),

@@ -9,9 +9,10 @@ Patterns, probes and states are arrays of -1/+1, also for binary neurons.
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 import numpy as np
+
+from tests.reference_verdicts import nearest, reached_under_mask
 
 BETA = 32
 RESOLUTION = 1e-9
@@ -26,7 +27,7 @@ class Run:
     energy: float
     period: int
     cycle: list
-    match: str
+    match: str | None
     index: int
     trace_states: list
     trace_energies: list
@@ -48,7 +49,7 @@ def storkey(patterns):
 
 
 def ridge(x):
-    """The weights, the thresholds, and whether every pattern is strictly stable."""
+    """The weights and the thresholds."""
     count, n = x.shape
     mean = x.mean(axis=0)
     scatter = (x - mean).T @ (x - mean)
@@ -58,8 +59,7 @@ def ridge(x):
         w, theta = without_diagonal(q), q @ mean - mean
         tie = RESOLUTION * (math.sqrt(n) + np.abs(theta).max())
         tries.append((((x @ w - theta) * x <= tie).any(axis=1).sum(), w, theta))
-    weak, w, theta = min(tries, key=lambda each: each[0])
-    return w, theta, weak == 0
+    return min(tries, key=lambda each: each[0])[1:]
 
 
 def pinv(x):
@@ -78,12 +78,8 @@ def row_sum_bound(matrix):
 def learn(rule, patterns, outputs=None, *, binary=False, thresholds=None):
     """Any rule but `logistic`, which has no closed form: pass its weights to `given`."""
     x = np.asarray(patterns, float)
-    count, n = x.shape
-    if rule == "auto":
-        apart = all((a != b).sum() >= n / 8 for i, a in enumerate(x) for b in x[:i])
-        suited = outputs is None and count <= min(n / 8, 1024) and apart and ridge(x)[2]
-        rule = "ridge" if suited else "dense"
-    if rule == "dense":
+    n = x.shape[1]
+    if rule in ("auto", "dense"):
         return Dense(x, None if outputs is None else np.asarray(outputs, float))
     shifted = binary and rule != "hebb"
     if outputs is not None:
@@ -93,7 +89,7 @@ def learn(rule, patterns, outputs=None, *, binary=False, thresholds=None):
         w = hebb(x) if rule == "hebb" else storkey(x)
         bound = row_sum_bound(w)
     elif rule == "ridge":
-        w, theta, _ = ridge(x)
+        w, theta = ridge(x)
     else:
         w = without_diagonal(pinv(x) @ x)
     if shifted:
@@ -122,7 +118,7 @@ def given(matrix, thresholds=None, *, binary=False, shifted=False, patterns=None
 
 @dataclass
 class Feed:
-    """Weights into a layer, and that layer's thresholds. A spin of 0 is an undecided neuron."""
+    """Weights into a layer, and that layer's thresholds. A spin of 0 is an unknown neuron."""
 
     matrix: np.ndarray
     thresholds: np.ndarray
@@ -197,30 +193,31 @@ def settle(state, step, max_iterations, tolerance, deterministic, graded=False):
     states = [state]
     for iteration in range(1, max_iterations + 1):
         state, change = step(state, iteration)
-        undecided = [] if graded else np.flatnonzero(state == 0)
-        if len(undecided) and change == 0:
-            state[undecided[0]] = -1
+        unknown = [] if graded else np.flatnonzero(state == 0)
+        if len(unknown) and change == 0:
+            state[unknown[0]] = -1
         repeats = [t for t, earlier in enumerate(states) if np.array_equal(earlier, state)]
         states.append(state)
-        if not len(undecided) and change <= tolerance:
+        if not len(unknown) and change <= tolerance:
             return states, "stable", 0
         if repeats and deterministic:
             return states, "oscillating", iteration - repeats[0]
     return states, "unstable", 0
 
 
-def report(patterns, states, outcome, period, energy, middle=None):
+def report(patterns, known, states, outcome, period, energy, middle=None):
     """`middle` is given for graded states: the value above which a neuron counts as on."""
     if middle is None:
-        states[-1] = np.where(states[-1] > 0, 1.0, -1.0)  # neurons still undecided end off
+        states[-1] = np.where(states[-1] > 0, 1.0, -1.0)  # neurons still unknown end off
     signs = [np.where(state[: patterns.shape[1]] > (middle or 0), 1, -1) for state in states]
     energies = [float(energy(state)) for state in states]
     equal = np.flatnonzero((patterns == signs[-1]).all(axis=1))
-    match = (
-        "stored" if len(equal) else "inverse" if (patterns == -signs[-1]).all(axis=1).any() else "spurious"
-    )
-    cycle = signs[-1 - period : -1][:CYCLE_LIMIT]
     index = int(equal[0]) if len(equal) else -1
+    if known is not None:
+        index = reached_under_mask(patterns, signs[-1], np.asarray(known, bool))
+    is_inverse = (patterns == -signs[-1]).all(axis=1).any()
+    match = "stored" if index >= 0 else "inverse" if is_inverse else "spurious" if len(patterns) else None
+    cycle = signs[-1 - period : -1][:CYCLE_LIMIT]
     return Run(
         signs[-1], outcome, len(states) - 1, energies[-1], period, cycle, match, index, signs, energies
     )
@@ -276,7 +273,7 @@ class Weighted:
                 lambda s: feed.fields(feed.values(s), external), feed.grid(external), free, update, seed
             )
             ending = settle(spins, step, max_iterations, tolerance or 0, update != "random")
-            return report(self.patterns, *ending, lambda s: self.energy(s, external))
+            return report(self.patterns, known, *ending, lambda s: self.energy(s, external))
 
         def step(before, iteration):
             values, fields = before.copy(), feed.fields(before, external)
@@ -292,7 +289,7 @@ class Weighted:
 
         tolerance = 1e-6 if tolerance is None else tolerance
         ending = settle(feed.values(spins), step, max_iterations, tolerance, update != "random", graded=True)
-        run = report(self.patterns, *ending, energy, middle=0.5 * feed.binary)
+        run = report(self.patterns, known, *ending, energy, middle=0.5 * feed.binary)
         run.activations = ending[0][-1]
         return run
 
@@ -346,7 +343,7 @@ class Pairs:
 
         first = np.concatenate([spins, -np.ones(self.outputs.shape[1])])
         ending = settle(first, step, max_iterations, tolerance or 0, deterministic=True)
-        run = report(self.patterns, *ending, lambda state: self.energy(state[:p], state[p:]))
+        run = report(self.patterns, known, *ending, lambda state: self.energy(state[:p], state[p:]))
         run.output = ending[0][-1][p:].astype(int)
         return run
 
@@ -380,21 +377,9 @@ class Dense:
         spins, free = start(probe, known)
         step = discrete_step(network.fields, RESOLUTION, free, update, seed)
         ending = settle(spins, step, max_iterations, tolerance or 0, update != "random")
-        run = report(network.patterns, *ending, network.energy)
+        run = report(network.patterns, known, *ending, network.energy)
         if network.outputs is not None:
-            run.output = network.outputs[nearest(network.patterns, run.state, 1)[0][0]].astype(int)
+            run.output = network.outputs[
+                run.index if run.index >= 0 else nearest(network.patterns, run.state, 1)[0][0]
+            ].astype(int)
         return run
-
-
-def nearest(patterns, probe, top=3, known=None):
-    """The indices of the nearest patterns, and their distances."""
-    distances = ((np.asarray(patterns) != probe) & (True if known is None else np.asarray(known, bool))).sum(
-        axis=1
-    )
-    indices = np.argsort(distances, kind="stable")[:top]
-    return indices, distances[indices]
-
-
-def above_noise(distance, neurons, patterns):
-    closer = Fraction(sum(math.comb(int(neurons), k) for k in range(distance + 1)), 2 ** int(neurons))
-    return float(1 - closer) ** patterns

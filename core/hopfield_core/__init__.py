@@ -4,36 +4,48 @@ Callers check their inputs first: shapes must agree, and options must suit the n
 """
 
 from .bits import Bits, bits_from_bytes, bits_to_bytes
+from .engine.codes import FamiliarityCode, MatchCode, OutcomeCode
 from .errors import Refused, Stopped, TooLarge
-from .evaluation import Evaluation, evaluate
-from .learning import PAIR_RULES, Learnt, from_weights, learn
+from .evaluation import EvaluationCounts, EvaluationScores, EvaluationSlice, merge_evaluation, plan_evaluation
+from .learning import Learnt, from_weights, learn
+from .measuring import evaluate_slice
 from .memory import Memory, open_memory
+from .models import MODELS, Model
 from .patterns import PatternSet
-from .runs import CYCLE_LIMIT, Options, Runs, Weights
+from .runs import Options, Runs, WeightArrays
 from .stop import Stop
 from .warming import warm_up, warm_up_learning
+from .weight_matrix import weight_blocks
 
 __all__ = [
-    "CYCLE_LIMIT",
-    "PAIR_RULES",
+    "MODELS",
     "Bits",
-    "Evaluation",
+    "EvaluationCounts",
+    "EvaluationScores",
+    "EvaluationSlice",
+    "FamiliarityCode",
     "Learnt",
+    "MatchCode",
     "Memory",
+    "Model",
     "Options",
+    "OutcomeCode",
     "PatternSet",
     "Refused",
     "Runs",
     "Stop",
     "Stopped",
     "TooLarge",
-    "Weights",
+    "WeightArrays",
     "bits_from_bytes",
     "bits_to_bytes",
-    "evaluate",
+    "evaluate_slice",
     "from_weights",
     "learn",
+    "merge_evaluation",
     "open_memory",
+    "plan_evaluation",
     "warm_up",
     "warm_up_learning",
+    "weight_blocks",
 ]

@@ -1,94 +1,144 @@
-"""How well a network recalls its own patterns, and why it may not."""
+"""An evaluation as slices of work that workers can share, and the scores that their counts add up to.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The scores do not depend on how the work was sliced. `measuring.py` does one slice.
+"""
 
-import numpy as np
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
 
-from .bits import Bits, blocks, pack
-from .errors import Refused
-from .memory import Memory
-from .neighbours import find_neighbours, near_distance
-from .patterns import PatternSet
-from .runs import Options
-from .stop import Stop
+from .models import DEFAULT_RULE, Model
 
-_LISTED = 100
+MAX_LISTED = 100
+
+_SLICE_SECONDS = 0.05
 _SEARCH_WORDS = 2**32  # how many words the search for near-duplicates may compare
+_MAX_STRANGERS = 10_000
 _USUAL_NOISE = 0.2
 _OVERLOAD_GAP = 0.1
+_STRANGERS_ADMITTED = 0.05  # by the suggested max_distance
+
+
+class Trial(IntEnum):
+    FLIPPED = 0
+    ERASED = 1
+    STRANGERS = 2
+    DUPLICATES = 3
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    recall: list[float]  # for each noise level, the share of probes recalled exactly
+class EvaluationSlice:
+    """The probes, or sampled patterns, from `start` to `stop` of one kind of trial."""
+
+    kind: int  # a Trial
+    level: int  # which level of noise, for flipped and erased probes
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class EvaluationCounts:
+    """What one slice found."""
+
+    kind: int
+    level: int
+    tried: int = 0
+    recalled: int = 0
+    nearest_right: int = 0
+    familiar: int = 0
+    labelled: int = 0
+    separations: list[int] = field(default_factory=list)  # to each stranger's nearest of another label
+    near_duplicates: list[int] = field(default_factory=list)  # distance, i, j, distance, i, j, ...
+    conflicts: list[int] = field(default_factory=list)  # i, j, i, j, ...
+
+
+@dataclass(frozen=True)
+class EvaluationScores:
+    recall: list[float]  # for each level of noise, the share of flipped probes that came back exactly
     optimum: list[float]  # the share that the nearest stored pattern gets right
+    erased_recall: list[float]  # the same for probes with an erased block of that size
+    erased_optimum: list[float]
+    strangers_familiar: float | None  # the share of patterns that are familiar even when left out
+    strangers_labelled: float | None  # or at least similar
+    max_distance: int | None  # one that turns most strangers away
     near_duplicates: list[tuple[int, int, int]]  # (i, j, distance), closest first
     conflicts: list[tuple[int, int]]  # pairs with the same input and different outputs
     suggestion: str | None  # a rule to try, if this one is overloaded
 
 
-def evaluate(memory: Memory, *, noise: Sequence[float], probes: int, seed: int, stop: Stop) -> Evaluation:
-    """Recall `probes` randomly chosen patterns at each noise level, with that share of their bits flipped.
+def block_size(width: int) -> int:
+    """Probes are drawn in blocks of this many, each from a seed of its own. Slices hold whole blocks."""
+    return max(1, min(50, 2**16 // width))
 
-    Where comparing every pattern with every other would take more than about a second, near-duplicates are
-    sought only for a random sample of the patterns, though among all of them.
-    """
-    patterns = memory.patterns
-    if not len(patterns):
-        raise Refused("a network of given weights has no patterns to evaluate; store some in another network")
-    rng = np.random.default_rng(seed)
-    rates = [_success_rates(memory, level, probes, rng, stop) for level in noise]
-    lagging = any(
-        level <= _USUAL_NOISE and optimum - recall > _OVERLOAD_GAP
-        for level, (recall, optimum) in zip(noise, rates, strict=True)
+
+def sample_size(trial: int, width: int, pattern_count: int, probes: int) -> int:
+    """How many patterns are left out in turn, or searched for near-duplicates."""
+    if trial == Trial.STRANGERS:
+        return min(pattern_count, 10 * probes, _MAX_STRANGERS) if pattern_count > 1 else 0
+    return min(pattern_count, max(1, 64 * _SEARCH_WORDS // (max(width, 64) * pattern_count)))
+
+
+def plan_evaluation(
+    width: int, pattern_count: int, levels: int, probes: int, seconds_per_probe: float
+) -> list[EvaluationSlice]:
+    block = block_size(width)
+    # Drawing a probe takes about 10 ns for each neuron.
+    step = block * max(1, int(_SLICE_SECONDS / (block * (seconds_per_probe + 1e-8 * width))))
+    trials = [(kind, level, probes) for kind in (Trial.FLIPPED, Trial.ERASED) for level in range(levels)]
+    for kind in (Trial.STRANGERS, Trial.DUPLICATES):
+        trials.append((kind, 0, sample_size(kind, width, pattern_count, probes)))
+    return [
+        EvaluationSlice(kind, level, start, min(start + step, total))
+        for kind, level, total in trials
+        for start in range(0, total, step)
+    ]
+
+
+def merge_evaluation(
+    counts: Iterable[EvaluationCounts], model: Model, *, noise: Sequence[float], unstable: bool
+) -> EvaluationScores:
+    """`unstable` says whether the network has patterns that do not hold."""
+    found: dict[tuple[int, int], list[EvaluationCounts]] = {}
+    for each in counts:
+        found.setdefault((each.kind, each.level), []).append(each)
+
+    def share(kind: Trial, level: int, count: str) -> float:
+        parts = found[kind, level]
+        return float(sum(getattr(part, count) for part in parts) / sum(part.tried for part in parts))
+
+    recall, optimum, erased_recall, erased_optimum = (
+        [share(kind, level, count) for level in range(len(noise))]
+        for kind, count in itertools.product((Trial.FLIPPED, Trial.ERASED), ("recalled", "nearest_right"))
     )
-    overloaded = memory.rule != "dense" and (lagging or len(memory.unstable) > 0)
-    return Evaluation(
-        recall=[recall for recall, _ in rates],
-        optimum=[optimum for _, optimum in rates],
-        near_duplicates=_near_duplicates(patterns, rng, stop),
-        conflicts=[(int(patterns.catalogue.earliest[j]), int(j)) for j in patterns.repeats[:_LISTED]],
-        suggestion="dense" if overloaded else None,
+    lags = any(
+        level <= _USUAL_NOISE and best - got > _OVERLOAD_GAP
+        for level, got, best in zip(
+            [*noise, *noise], recall + erased_recall, optimum + erased_optimum, strict=True
+        )
+    )
+    strangers, duplicates = found.get((Trial.STRANGERS, 0), []), found[Trial.DUPLICATES, 0]
+    closest = sorted({triple for part in duplicates for triple in _grouped(part.near_duplicates, 3)})
+    return EvaluationScores(
+        recall=recall,
+        optimum=optimum,
+        erased_recall=erased_recall,
+        erased_optimum=erased_optimum,
+        strangers_familiar=share(Trial.STRANGERS, 0, "familiar") if strangers else None,
+        strangers_labelled=share(Trial.STRANGERS, 0, "labelled") if strangers else None,
+        max_distance=_suggested_distance([each for part in strangers for each in part.separations]),
+        near_duplicates=[(i, j, distance) for distance, i, j in closest[:MAX_LISTED]],
+        conflicts=[(i, j) for part in duplicates for i, j in _grouped(part.conflicts, 2)],
+        suggestion=DEFAULT_RULE if model.learn_weights and (lags or unstable) else None,
     )
 
 
-def _success_rates(
-    memory: Memory, noise: float, probes: int, rng: np.random.Generator, stop: Stop
-) -> tuple[float, float]:
-    patterns = memory.patterns
-    answers = (patterns if memory.outputs is None else memory.outputs).rows
-    recalled = best = 0
-    for part in blocks(probes, patterns.width):
-        chosen = rng.integers(len(patterns), size=part.stop - part.start)
-        damaged = patterns.rows[chosen] ^ _flips(len(chosen), patterns.width, noise, rng)
-        runs = memory.recall(damaged, Options(top=1), stop)
-        given = runs.states if runs.outputs is None else runs.outputs
-        recalled += int((given == answers[chosen]).all(axis=1).sum())
-        best += int((answers[runs.nearest[:, 0]] == answers[chosen]).all(axis=1).sum())
-    return recalled / probes, best / probes
+def _grouped(numbers: Sequence[int], size: int) -> Iterable[tuple[int, ...]]:
+    return zip(*(numbers[place::size] for place in range(size)), strict=True)
 
 
-def _flips(count: int, width: int, noise: float, rng: np.random.Generator) -> Bits:
-    """Rows in which exactly round(noise × width) random bits are set."""
-    flips = np.zeros((count, width), bool)
-    for row in flips:
-        row[rng.choice(width, round(noise * width), replace=False, shuffle=False)] = True
-    return pack(flips)
-
-
-def _near_duplicates(
-    patterns: PatternSet, rng: np.random.Generator, stop: Stop
-) -> list[tuple[int, int, int]]:
-    count, near = len(patterns), near_distance(patterns.width)
-    sample = rng.choice(count, min(count, max(1, _SEARCH_WORDS // patterns.rows.size)), replace=False)
-    closest = np.zeros((0, 3), np.int64)  # rows of distance, i, j
-    for part in blocks(len(sample), 8 * _LISTED):
-        found, _ = find_neighbours(patterns, patterns.rows[sample[part]], _LISTED + 1, stop, within=near)
-        own, others = np.broadcast_arrays(sample[part, None], found.nearest)
-        listed = (found.distances < near) & (own != others)
-        pairs = np.stack([found.distances, np.minimum(own, others), np.maximum(own, others)], axis=-1)
-        closest = np.unique(np.vstack([closest, pairs[listed]]), axis=0)[:_LISTED]
-        if len(closest) == _LISTED:
-            near = int(closest[-1, 0]) + 1
-    return [(i, j, distance) for distance, i, j in closest.tolist()]
+def _suggested_distance(separations: list[int]) -> int | None:
+    """The largest distance within which few enough patterns have one of another label."""
+    if not separations:
+        return None
+    return max(0, sorted(separations)[int(_STRANGERS_ADMITTED * len(separations))] - 1)

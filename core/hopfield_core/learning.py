@@ -1,5 +1,6 @@
 """From patterns to the arrays that define a network."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,18 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import Floats, Indices, blocks
-from .errors import TooLarge
-from .neighbours import find_neighbours, near_distance
+from .models import DEFAULT_RULE, MODELS
 from .patterns import PatternSet
-from .rules import RULES
-from .rules.inverse import best_ridge
-from .rules.lesson import Lesson, Taught
+from .rules.training import LayerWeights, TrainingSet
 from .stop import Stop
-from .synapses import Synapses
-
-PAIR_RULES = ("auto", "dense", *(name for name, rule in RULES.items() if rule.takes_pairs))
-
-_MAX_RIDGE_PATTERNS = 1024
+from .weight_matrix import WeightMatrix
 
 
 @dataclass(frozen=True)
@@ -34,7 +28,6 @@ class Learnt:
         bound       (1,)    a bound on |Σ_j W_ij s_j| that sets the size of a tie; 0 for exact integers
         backward_*          for pairs, the same for the weights from the outputs to the inputs
         thresholds  (N,)    θ as the neurons use it, zero if absent; for pairs θx, then θy
-        unstable            int64, as below
     """
 
     rule: str  # the rule in force, never "auto"
@@ -52,78 +45,57 @@ def learn(
     thresholds: Floats | None,
     max_bytes: int,
     stop: Stop,
+    admit: Callable[[int], None] = lambda _: None,
 ) -> Learnt:
-    """Learn distinct patterns, or pairs of patterns and outputs. `thresholds` add to the learnt ones."""
+    """Learn distinct patterns, or pairs of patterns and outputs. `thresholds` add to the learnt ones.
+
+    Before a rule allocates its matrices it tells `admit` their size in bytes, which may wait for room.
+    """
     stop.check()
-    paired = outputs is not None
-    lesson = Lesson(rule, patterns, patterns if outputs is None else outputs, paired, max_bytes, stop)
-    if rule == "auto" and (taught := _ridge_if_suited(lesson)):
-        return _complete("ridge", [taught], binary, thresholds, stop)
-    if rule in ("auto", "dense"):
-        return Learnt("dense", {}, patterns.repeats, symmetric=True)
-    lessons = [replace(lesson, source=lesson.target, target=patterns), lesson] if paired else [lesson]
-    return _complete(rule, [RULES[rule].teach(each) for each in lessons], binary, thresholds, stop)
+    rule = DEFAULT_RULE if rule == "auto" else rule
+    model, paired = MODELS[rule], outputs is not None
+    symmetric = model.symmetric_pairs if paired else model.symmetric
+    if model.learn_weights is None:
+        return Learnt(rule, {}, patterns.repeats, symmetric)
+
+    targets = patterns if outputs is None else outputs
+    forward = TrainingSet(rule, patterns, targets, paired, max_bytes, stop, admit)
+    backward = replace(forward, source=targets, target=patterns)
+    # The weights into the inputs come first, as their thresholds do.
+    layers = [model.learn_weights(each) for each in ([backward, forward] if paired else [forward])]
+    if binary and model.binary_as_bipolar:
+        # With s = (σ + 1) / 2, this θ makes every field half of what it is on bipolar neurons.
+        layers = [(w, (theta + w.times(np.ones(w.source.width))) / 2) for w, theta in layers]
+    if thresholds is not None:
+        shares = np.split(thresholds, [patterns.width])
+        layers = [(w, theta + share) for (w, theta), share in zip(layers, shares, strict=False)]
+    arrays = layers[-1][0].to_arrays() | (layers[0][0].to_arrays("backward_") if paired else {})
+    arrays |= _threshold_arrays(np.concatenate([theta for _, theta in layers]))
+    return Learnt(rule, arrays, _find_unstable(layers, binary, stop), symmetric)
 
 
 def from_weights(matrix: Floats, thresholds: Floats | None) -> Learnt:
     """Take given weights as they are."""
     matrix = np.asarray(matrix, np.float64)
-    arrays = Synapses.of_matrix(PatternSet(len(matrix)), matrix).to_arrays()
-    symmetric = not matrix.diagonal().any() and _are_transposes(matrix, matrix)
-    return _assemble("given", arrays, thresholds, np.zeros(0, np.int64), symmetric)
+    arrays = WeightMatrix.of_matrix(PatternSet(len(matrix)), matrix).to_arrays()
+    symmetric = not matrix.diagonal().any() and all(
+        np.array_equal(matrix[rows], matrix[:, rows].T) for rows in blocks(*matrix.shape)
+    )
+    return Learnt("given", arrays | _threshold_arrays(thresholds), np.zeros(0, np.int64), symmetric)
 
 
-def _ridge_if_suited(lesson: Lesson) -> Taught | None:
-    """Ridge weights, if the patterns are few, far apart and all strictly stable under them."""
-    patterns = lesson.source
-    if lesson.paired or len(patterns) > min(patterns.width // 8, _MAX_RIDGE_PATTERNS):
-        return None
-    near = near_distance(patterns.width)
-    found, _ = find_neighbours(patterns, patterns.rows, 2, lesson.stop, within=near)
-    if (found.distances[:, 1:] < near).any():
-        return None
-    try:
-        taught, weak = best_ridge(lesson)
-    except TooLarge:
-        return None
-    return None if weak else taught
+def _threshold_arrays(thresholds: Floats | None) -> dict[str, NDArray[Any]]:
+    return {"thresholds": np.array(thresholds, "<f8")} if thresholds is not None and thresholds.any() else {}
 
 
-def _complete(rule: str, layers: list[Taught], binary: bool, given: Floats | None, stop: Stop) -> Learnt:
-    """Settle the thresholds and test the patterns. `layers` has what feeds the inputs, then the outputs."""
-    if binary and not RULES[rule].classical:
-        # With s = (σ + 1) / 2, this θ makes every field half of what it is on bipolar neurons.
-        layers = [(w, (theta + w.times(np.ones(w.source.width))) / 2) for w, theta in layers]
-    if given is not None:
-        shares = np.split(given, [layers[0][0].target.width])
-        layers = [(w, theta + share) for (w, theta), share in zip(layers, shares, strict=False)]
-    forward, backward = layers[-1][0], layers[0][0]
-    arrays = forward.to_arrays() | (backward.to_arrays("backward_") if len(layers) == 2 else {})
-    thresholds = np.concatenate([theta for _, theta in layers])
-    symmetric = len(layers) == 1 or rule == "hebb"
-    return _assemble(rule, arrays, thresholds, _find_unstable(layers, binary, stop), symmetric)
-
-
-def _assemble(
-    rule: str, arrays: dict[str, NDArray[Any]], thresholds: Floats | None, unstable: Indices, symmetric: bool
-) -> Learnt:
-    if thresholds is not None and thresholds.any():
-        arrays["thresholds"] = np.array(thresholds, "<f8")
-    return Learnt(rule, arrays | {"unstable": unstable.astype("<i8")}, unstable, symmetric)
-
-
-def _find_unstable(layers: list[Taught], binary: bool, stop: Stop) -> Indices:
-    """The patterns that some neuron wants to leave, or all of them if W and θ have collapsed to zero."""
+def _find_unstable(layers: list[LayerWeights], binary: bool, stop: Stop) -> Indices:
+    """The patterns at which some neuron would flip, or all of them if W and θ have collapsed to zero."""
     leaving = np.zeros(len(layers[0][0].target), bool)
     collapsed = True
-    for synapses, thresholds in layers:
-        signs, rows = synapses.signs(thresholds, stop, binary=binary), synapses.target.rows
+    for weights, thresholds in layers:
+        signs, rows = weights.signs(thresholds, stop, binary=binary), weights.target.rows
         leaving |= (signs[0] & ~rows | signs[1] & rows).any(axis=1)
-        # Weights learnt from the patterns are zero if neither these nor their inverses feel a field.
-        if signs.any() or synapses.signs(thresholds, stop, binary=binary, inverted=True).any():
+        # Weights learnt from the patterns are zero if every field is, at these and at their inverses.
+        if signs.any() or weights.signs(thresholds, stop, binary=binary, inverted=True).any():
             collapsed = False
     return np.flatnonzero(leaving | collapsed)
-
-
-def _are_transposes(left: Floats, right: Floats) -> bool:
-    return all(np.array_equal(left[rows], right[:, rows].T) for rows in blocks(*left.shape))

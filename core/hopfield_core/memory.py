@@ -4,52 +4,66 @@ from collections import defaultdict
 
 import numpy as np
 
-from .bits import Bits, Floats, Indices
-from .compiler.jit import array_bytes, kernel_array
-from .engine.batch import Batch
-from .engine.layer import Neurons
-from .engine.settle import Ends
-from .models import Bidirectional, Model, Modern, Recurrent
-from .neighbours import find_neighbours
+from . import neighbours
+from .alignment import align, offset_count
+from .bits import Bits, Floats, Indices, all_on
+from .compiler.arrays import array_bytes, kernel_array
+from .engine.codes import FamiliarityCode
+from .engine.familiarity import RIVALS, Criteria
+from .engine.inputs import ProbeBatch
+from .engine.nearest import FAR, INDEX_MASK
+from .engine.settle import RunEnds
+from .models import MODELS, Model
+from .networks import open_network
 from .patterns import PatternSet
-from .rules import RULES
 from .runner import Runner
-from .runs import Options, Runs, Weights
+from .runs import Options, Runs, WeightArrays
 from .stop import Stop
-from .synapses import Arrays
+from .weight_matrix import Arrays
 
 
 class Memory:
     """One version of a network. Any number of threads may use it at once."""
 
     def __init__(
-        self, rule: str, patterns: PatternSet, outputs: PatternSet | None, model: Model, arrays: Arrays
+        self, model: Model, patterns: PatternSet, outputs: PatternSet | None, binary: bool, arrays: Arrays
     ) -> None:
-        self.rule, self.patterns, self.outputs = rule, patterns, outputs
-        self.unstable: Indices = arrays.get("unstable", patterns.repeats)
-        self._model = model
+        self.model, self.patterns, self.outputs = model, patterns, outputs
+        self._network = open_network(model, patterns, outputs, binary, arrays)
         self._idle: dict[tuple[bool, bool], list[Runner]] = defaultdict(list)  # by reverse and graded
-        runner = Runner(model, patterns, reverse=False, graded=False)
+        runner = Runner(self._network, patterns, reverse=False, graded=False)
         self._idle[False, False].append(runner)
-        shared = patterns.catalogue, None if outputs is None else outputs.catalogue
+        shared = patterns.index, None if outputs is None else outputs.index
         self.nbytes = array_bytes((*vars(runner).values(), *arrays.values()), without=shared)
 
     def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs:
         reverse, graded = bool(options.reverse), options.gain is not None
-        probed, other = self.patterns, self.outputs
-        if reverse and other is not None:
-            probed, other = other, probed
-        runner = self._take_runner(probed, reverse, graded)
-        probes, unknown = kernel_array(probes, np.uint64), runner.unknown(options.known)
-        found, rankings = find_neighbours(probed, probes, options.top, stop, unknown)
-        batch = Batch(probes, unknown, rankings)
+        probed, other = self._sides(reverse)
+
+        probes, unknown = kernel_array(probes, np.uint64), _unknown(probed, options.known)
+        unobserved, shifts = unknown, None
+        if options.max_shift:
+            probes, unknown, outside, shifts = align(
+                probed, probes, unknown, options.shape, options.max_shift, stop
+            )
+            unobserved = unknown | outside
+        rankings = neighbours.rank(probed, probes, max(options.top, RIVALS + 1), stop, unknown)
+        batch = ProbeBatch(probes, unknown, _clamped(probed, unknown, options), rankings)
+        runner = self._take_runner(reverse, graded)
         ends, oscillating = runner.settle(batch, options, stop)
         cycles = runner.cycles(batch, ends, options, stop) if oscillating else ends.states[:0]
         trace = runner.trace(batch, ends, options, stop) if options.trace else None
         self._idle[reverse, graded].append(runner)
+
+        nearest = neighbours.match(probed, batch, ends, options.top, stop)
+        verdicts = neighbours.judge(
+            probed, self.label_ids(reverse), batch, unobserved, _criteria(probed, options)
+        )
         outputs = None
         if other is not None:
-            outputs = _partners(probed, other, ends, stop) if self.rule == "dense" else ends.hidden
+            outputs = ends.extra_state if self.model.has_fields else _paired_rows(probed, other, ends, stop)
+        named = ends.indices.copy()
+        named[verdicts.familiarities == FamiliarityCode.UNFAMILIAR.value] = -1
         return Runs(
             states=ends.states,
             outputs=outputs,
@@ -59,59 +73,83 @@ class Memory:
             periods=ends.periods,
             matches=ends.matches,
             indices=ends.indices,
-            nearest=found.nearest,
-            distances=found.distances,
-            ambiguous=found.ambiguous,
-            above_noise=found.above_noise,
+            named=named,
+            familiarities=verdicts.familiarities,
+            nearest=nearest.indices,
+            distances=nearest.distances,
+            ambiguous=verdicts.ambiguous,
+            above_noise=verdicts.above_noise,
+            shifts=shifts,
             cycles=cycles,
-            activations=ends.hidden.view(np.float64) if graded else None,
+            activations=ends.extra_state.view(np.float64) if graded else None,
             trace_states=None if trace is None else trace.states,
             trace_energies=None if trace is None else trace.energies,
         )
 
     def energy(self, states: Bits, outputs: Bits | None, external_input: Floats | None, stop: Stop) -> Floats:
-        """The energy of each state; for weighted pairs, together with its output."""
-        runner = self._take_runner(self.patterns, reverse=False, graded=False)
-        _, rankings = find_neighbours(self.patterns, states, 0, stop)
-        batch = Batch(kernel_array(states, np.uint64), runner.unknown(None), rankings)
+        """The energy of each state; for pairs with weights, together with its output."""
+        states, no_mask = kernel_array(states, np.uint64), self.patterns.no_mask
+        batch = ProbeBatch(states, no_mask, no_mask, neighbours.rank(self.patterns, states, 2, stop))
+        runner = self._take_runner(reverse=False, graded=False)
         ends, _ = runner.settle(
             batch, Options(max_iterations=0, external_input=external_input), stop, outputs
         )
         self._idle[False, False].append(runner)
         return ends.energies
 
-    def weights(self, max_bytes: int) -> Weights:
-        return self._model.weights(max_bytes)
+    def weights(self, max_bytes: int) -> WeightArrays:
+        return self._network.weights(max_bytes)
 
-    def _take_runner(self, probed: PatternSet, reverse: bool, graded: bool) -> Runner:
+    def label_ids(self, reverse: bool = False) -> Indices:
+        """Equal for patterns that are the same answer: those of one label or, in pairs, of one other side."""
+        probed, other = self._sides(reverse)
+        return probed.label_ids if other is None else other.index.earliest
+
+    def _sides(self, reverse: bool) -> tuple[PatternSet, PatternSet | None]:
+        """The side that is probed and, for pairs, the other."""
+        if reverse and self.outputs is not None:
+            return self.outputs, self.patterns
+        return self.patterns, self.outputs
+
+    def _take_runner(self, reverse: bool, graded: bool) -> Runner:
         try:
             return self._idle[reverse, graded].pop()
         except IndexError:
-            return Runner(self._model, probed, reverse=reverse, graded=graded)
+            return Runner(self._network, self._sides(reverse)[0], reverse=reverse, graded=graded)
 
 
-def _partners(probed: PatternSet, other: PatternSet, ends: Ends, stop: Stop) -> Bits:
-    """The other side of the earliest pair whose probed side is, or else is nearest to, each final state."""
+def _unknown(probed: PatternSet, known: Bits | None) -> Bits:
+    return probed.no_mask if known is None else kernel_array(all_on(probed.width) & ~known, np.uint64)
+
+
+def _clamped(probed: PatternSet, unknown: Bits, options: Options) -> Bits:
+    if options.known is None:
+        return probed.no_mask
+    clamped = all_on(probed.width) & ~unknown
+    if options.free_if_complete:
+        clamped[~unknown.any(axis=1)] = 0
+    return clamped
+
+
+def _criteria(probed: PatternSet, options: Options) -> Criteria:
+    max_distance = -1 if options.max_distance is None else min(int(options.max_distance), FAR)
+    return Criteria(probed.width, len(probed), offset_count(int(options.max_shift)), max_distance)
+
+
+def _paired_rows(probed: PatternSet, other: PatternSet, ends: RunEnds, stop: Stop) -> Bits:
+    """The other side of the pair that each run reached or, failing that, of the one nearest to its end."""
     indices = ends.indices
-    if len(strays := np.flatnonzero(indices < 0)):
+    if len(spurious := np.flatnonzero(indices < 0)):
         indices = indices.copy()
-        indices[strays] = find_neighbours(probed, ends.states[strays], 1, stop)[0].nearest[:, 0]
+        indices[spurious] = neighbours.rank(probed, ends.states[spurious], 1, stop)[:, 0] & INDEX_MASK
     return other.rows[indices]
 
 
 def open_memory(
-    rule_in_force: str, patterns: PatternSet, outputs: PatternSet | None, *, binary: bool, arrays: Arrays
+    rule: str, patterns: PatternSet, outputs: PatternSet | None, *, binary: bool, arrays: Arrays
 ) -> Memory:
-    """Make a network ready from its patterns and the arrays of `learn` or `from_weights`."""
-    neurons = Neurons.BIPOLAR
-    if binary:
-        shifted = rule_in_force in RULES and not RULES[rule_in_force].classical
-        neurons = Neurons.SHIFTED if shifted else Neurons.BINARY
-    model: Model
-    if rule_in_force == "dense":
-        model = Modern(patterns, outputs)
-    elif outputs is None:
-        model = Recurrent(patterns, arrays, neurons, descends=rule_in_force != "given")
-    else:
-        model = Bidirectional(patterns, outputs, arrays, neurons)
-    return Memory(rule_in_force, patterns, outputs, model, arrays)
+    """Make a network ready from its patterns and the arrays of `learn` or `from_weights`.
+
+    Given weights may come with no patterns, or with any that results should be compared with.
+    """
+    return Memory(MODELS[rule], patterns, outputs, binary, arrays)

@@ -1,103 +1,61 @@
-"""The three families of networks, each able to build the engine's form of itself."""
+"""What each rule's networks are like. All code that depends on the rule reads it from this table."""
 
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
-
-from .bits import spins
-from .engine.dense import make_dense
-from .engine.layer import RESOLUTION, Neurons, make_layer
-from .engine.networks import Discrete, Graded, Network, Pairs
-from .engine.orders import make_orders
-from .errors import require_room
-from .patterns import PatternSet
-from .runs import Weights
-from .synapses import Arrays, Synapses
-
-_NOTHING_HIDDEN = np.zeros(0, np.uint64)
+from .rules import hebb, inverse, logistic, storkey
+from .rules.training import LayerWeights, TrainingSet
 
 
-class Model(Protocol):
-    descends: bool  # whether each change of a single neuron lowers the energy, so that no state comes back
-    costly_to_confirm: bool  # whether it pays to remember which stored patterns are fixed points
+@dataclass(frozen=True)
+class Model:
+    """One row of `MODELS`. The defaults suit any rule that learns a full matrix, and promise nothing."""
 
-    def network(self, reverse: bool, graded: bool) -> Network:
-        """A network with scratch arrays of its own."""
+    learn_weights: Callable[[TrainingSet], LayerWeights] | None
+    """None where no matrix is learnt: the weights are the patterns themselves, or were given."""
+    learns: bool = True
+    """Patterns can be stored and forgotten."""
+    has_fields: bool = True
+    """There is a weight matrix, so the neurons take thresholds, an external input and a gain."""
+    symmetric: bool = False
+    """The weights are always symmetric with a zero diagonal, so recall one neuron at a time cannot cycle."""
+    takes_pairs: bool = False
+    symmetric_pairs: bool = False
+    """The weights from the outputs are the transpose of those to them."""
+    low_rank: bool = False
+    """The matrix has a rank of at most the number of patterns, and may be kept as factors."""
+    binary_as_bipolar: bool = True
+    """Binary neurons get the thresholds that make them act as bipolar ones, where otherwise θ = 0."""
 
-    def weights(self, max_bytes: int) -> Weights: ...
-
-
-def _require_room(floats: int, max_bytes: int) -> None:
-    require_room(floats, max_bytes, "the weight matrix", "read the patterns instead, from which it follows")
-
-
-class Recurrent:
-    """One layer that feeds itself through a weight matrix."""
-
-    costly_to_confirm = True
-
-    def __init__(self, patterns: PatternSet, arrays: Arrays, neurons: Neurons, *, descends: bool) -> None:
-        self.descends = descends
-        self._synapses = Synapses.from_arrays(patterns, patterns, arrays)
-        self._thresholds = arrays.get("thresholds", np.zeros(patterns.width))
-        self._neurons = neurons
-        self._form = self._synapses.prepare(binary=neurons is not Neurons.BIPOLAR, shifts=True)
-
-    def network(self, reverse: bool, graded: bool) -> Network:
-        layer = make_layer(self._thresholds, self._synapses.bound, self._neurons)
-        if not graded:
-            return Discrete(layer, _NOTHING_HIDDEN, self._form(), make_orders(layer.width))
-        activations, targets = np.zeros((2, layer.width))
-        hidden = activations.view(np.uint64)
-        return Graded(layer, hidden, activations, targets, self._form(), make_orders(layer.width))
-
-    def weights(self, max_bytes: int) -> Weights:
-        _require_room(len(self._thresholds) ** 2, max_bytes)
-        return Weights(self._synapses.expand(), self._thresholds, None)
+    def iteration_seconds(self, width: int, pattern_count: int) -> float:
+        """A rough cost of one iteration. It steers how work is cut and queued, and never a result."""
+        scan = 2e-7 + 1e-12 * width * pattern_count
+        if not self.has_fields:
+            return scan
+        rank = min(width, pattern_count) if self.low_rank else width
+        return scan + 1e-11 * width * (rank + 50)
 
 
-class Bidirectional:
-    """An input and an output layer, each feeding the other through a weight matrix."""
+DEFAULT_RULE = "dense"
+"""What `auto` stands for."""
 
-    descends = costly_to_confirm = False
-
-    def __init__(self, inputs: PatternSet, outputs: PatternSet, arrays: Arrays, neurons: Neurons) -> None:
-        self._forward = Synapses.from_arrays(inputs, outputs, arrays)
-        self._backward = Synapses.from_arrays(outputs, inputs, arrays, "backward_")
-        self._thresholds = arrays.get("thresholds", np.zeros(inputs.width + outputs.width))
-        self._neurons = neurons
-        binary = neurons is not Neurons.BIPOLAR
-        self._forms = [way.prepare(binary=binary, shifts=False) for way in (self._forward, self._backward)]
-
-    def network(self, reverse: bool, graded: bool) -> Network:
-        split = self._forward.source.width
-        inputs = make_layer(self._thresholds[:split], self._backward.bound, self._neurons)
-        outputs = make_layer(self._thresholds[split:], self._forward.bound, self._neurons)
-        forward, backward = (form() for form in self._forms)
-        if reverse:
-            return Pairs(outputs, inputs.on, inputs, backward, forward)
-        return Pairs(inputs, outputs.on, outputs, forward, backward)
-
-    def weights(self, max_bytes: int) -> Weights:
-        _require_room(2 * self._forward.source.width * self._forward.target.width, max_bytes)
-        return Weights(self._forward.expand(), self._thresholds, self._backward.expand())
-
-
-class Modern:
-    """The dense network, whose weights are the patterns themselves. For pairs it runs on the probed side."""
-
-    descends, costly_to_confirm = True, False
-
-    def __init__(self, patterns: PatternSet, outputs: PatternSet | None) -> None:
-        self._patterns, self._outputs = patterns, outputs
-
-    def network(self, reverse: bool, graded: bool) -> Network:
-        side = self._outputs if reverse and self._outputs is not None else self._patterns
-        layer = make_layer(np.zeros(side.width), 0.0, Neurons.BIPOLAR)._replace(grid=RESOLUTION)
-        return Discrete(layer, _NOTHING_HIDDEN, make_dense(side.catalogue), make_orders(side.width))
-
-    def weights(self, max_bytes: int) -> Weights:
-        width = self._patterns.width
-        _require_room(len(self._patterns) * width, max_bytes)
-        neurons = width + (0 if self._outputs is None else self._outputs.width)
-        return Weights(spins(self._patterns.rows, slice(0, width)), np.zeros(neurons), None)
+MODELS = {
+    "hebb": Model(
+        hebb.hebb,
+        symmetric=True,
+        takes_pairs=True,
+        symmetric_pairs=True,
+        low_rank=True,
+        binary_as_bipolar=False,
+    ),
+    "storkey": Model(storkey.storkey, symmetric=True),
+    "pseudo_inverse": Model(inverse.pseudo_inverse, symmetric=True, takes_pairs=True, low_rank=True),
+    "generalized_inverse": Model(
+        inverse.generalized_inverse, symmetric=True, takes_pairs=True, low_rank=True
+    ),
+    "ridge": Model(inverse.ridge, symmetric=True, low_rank=True),
+    "logistic": Model(logistic.logistic, symmetric=True),
+    "dense": Model(None, has_fields=False, symmetric=True, takes_pairs=True, symmetric_pairs=True),
+    "given": Model(None, learns=False, binary_as_bipolar=False),
+}
+MODELS["auto"] = MODELS[DEFAULT_RULE]

@@ -1,37 +1,57 @@
-"""Searching the stored patterns by Hamming distance."""
+"""The stored patterns nearest to each probe, and what they say about it."""
 
 import numpy as np
 
 from .bits import Bits, Indices
-from .compiler.jit import kernel_array
-from .engine.nearest import FAR, Neighbours, survey
+from .compiler.arrays import kernel_array
+from .engine.familiarity import Criteria, Verdicts, judge_all
+from .engine.inputs import ProbeBatch
+from .engine.matching import NearestLists, match_all
+from .engine.nearest import FAR, KEY_SHIFT, rank_patterns
+from .engine.settle import RunEnds
 from .patterns import PatternSet
 from .stop import Stop
 
 
-def find_neighbours(
-    patterns: PatternSet, probes: Bits, top: int, stop: Stop, unknown: Bits | None = None, within: int = FAR
-) -> tuple[Neighbours, Indices]:
-    """The `top` patterns nearest to each probe, and the rankings, of two at least, that they come from.
+def rank(
+    patterns: PatternSet,
+    probes: Bits,
+    places: int,
+    stop: Stop,
+    unknown: Bits | None = None,
+    within: int = FAR,
+) -> Indices:
+    """For each probe, a ranking of the `places` nearest patterns that are nearer than `within`.
 
-    Only patterns closer than `within` are listed; places left over have that distance.
+    Kernels compare the first two places, so there are at least two. Those left over have distance `within`.
     """
-    count, top = len(probes), min(top, len(patterns))
-    if unknown is None:
-        unknown = np.zeros((1, probes.shape[1]), np.uint64)
-    rankings = np.empty((count, max(top, 2)), np.int64)
-    found = Neighbours(
-        np.empty((count, top), np.int32),
-        np.empty((count, top), np.uint32),
-        np.empty(count, np.uint8),
-        np.empty(count),
-    )
-    probes = kernel_array(probes, np.uint64)
-    survey(patterns.catalogue, patterns.width, probes, unknown, int(within), rankings, found, stop.flag)
+    rankings = np.full((len(probes), max(min(places, len(patterns)), 2)), int(within) << KEY_SHIFT)
+    mask = patterns.no_mask if unknown is None else unknown
+    rank_patterns(patterns.index, kernel_array(probes, np.uint64), mask, rankings, stop.flag)
     stop.check()
-    return found, rankings
+    return rankings
 
 
-def near_distance(width: int) -> int:
-    """Patterns closer than this, N/8 bits, are near-duplicates."""
-    return (width + 7) // 8
+def judge(
+    patterns: PatternSet, label_ids: Indices, batch: ProbeBatch, unobserved: Bits, criteria: Criteria
+) -> Verdicts:
+    """Each probe's familiarity. With no patterns there is no verdict."""
+    probes, unknown, _, rankings = batch
+    verdicts = Verdicts(
+        np.zeros(len(probes), np.uint8), np.zeros(len(probes)), np.zeros(len(probes), np.uint8)
+    )
+    if len(patterns):
+        judge_all(patterns.index, label_ids, criteria, probes, unknown, unobserved, rankings, verdicts)
+    return verdicts
+
+
+def match(patterns: PatternSet, batch: ProbeBatch, ends: RunEnds, top: int, stop: Stop) -> NearestLists:
+    """List the `top` nearest patterns, and complete the matches in `ends`."""
+    shape = len(batch.probes), min(top, len(patterns))
+    lists = NearestLists(np.empty(shape, np.int32), np.empty(shape, np.uint32))
+    if len(patterns):
+        match_all(patterns.index, batch, ends, lists, stop.flag)
+        stop.check()
+    else:
+        ends.matches[:] = 0
+    return lists

@@ -7,9 +7,6 @@ from numpy.typing import NDArray
 
 from .bits import Bits, Floats
 
-CYCLE_LIMIT = 64
-"""How many states of a cycle are reported."""
-
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -23,6 +20,11 @@ class Options:
     reverse: bool = False
     top: int = 3
     trace: bool = False
+    free_if_complete: bool = False  # a probe whose mask leaves nothing unknown is not clamped
+    max_distance: int | None = None
+    max_shift: int = 0
+    shape: tuple[int, ...] = ()  # a probe's rows and columns, which `max_shift` needs
+    max_cycle_states: int | None = None  # how many states of a cycle to report; all if None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,24 +33,27 @@ class Runs:
 
     states: Bits
     outputs: Bits | None  # for pairs, the side that was not probed
-    outcomes: NDArray[np.uint8]  # 1 stable, 2 oscillating, 3 unstable
+    outcomes: NDArray[np.uint8]  # OutcomeCode
     iterations: NDArray[np.uint32]
     energies: Floats
     periods: NDArray[np.uint32]  # 0 unless oscillating
-    matches: NDArray[np.uint8]  # 1 stored, 2 inverse, 3 spurious
-    indices: NDArray[np.int32]  # the earliest stored pattern that equals the state, or -1
-    nearest: NDArray[np.int32]  # by distance to the probe, ties by index
+    matches: NDArray[np.uint8]  # MatchCode, or 0 if there are no patterns
+    indices: NDArray[np.int32]  # the stored pattern that the run reached, or -1
+    named: NDArray[np.int32]  # the same, but -1 for an unfamiliar probe: the pattern that gives the label
+    familiarities: NDArray[np.uint8]  # FamiliarityCode, or 0 if there are no patterns
+    nearest: NDArray[np.int32]  # by distance to the probe; of ties, the one reached and then by index
     distances: NDArray[np.uint32]
     ambiguous: NDArray[np.uint8]
     above_noise: Floats
-    cycles: Bits  # for each oscillating run, min(period, CYCLE_LIMIT) states, starting with its final one
+    shifts: NDArray[np.int32] | None  # how far down and to the right each probe was moved
+    cycles: Bits  # for each oscillating run, up to `max_cycle_states` states, starting with its final one
     activations: Floats | None
     trace_states: Bits | None  # for each run, iterations + 1 states, starting with the probe
     trace_energies: Floats | None
 
 
 @dataclass(frozen=True, slots=True)
-class Weights:
+class WeightArrays:
     matrix: Floats  # W; Wx for pairs; the patterns as ±1 for dense
     thresholds: Floats  # θ; for pairs θx, then θy
     backward: Floats | None  # Wy

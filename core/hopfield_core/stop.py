@@ -1,4 +1,4 @@
-"""Ending work from another thread."""
+"""Ends work from another thread."""
 
 import numpy as np
 
@@ -15,9 +15,6 @@ class Stop:
 
     def set(self) -> None:
         self.flag[0] = 1
-
-    def clear(self) -> None:
-        self.flag[0] = 0
 
     def is_set(self) -> bool:
         return bool(self.flag[0])

@@ -1,8 +1,10 @@
-"""Compiling the kernels, or loading them from the cache, before the first request needs them."""
+"""Compiles the kernels, or loads them from the cache, before the first request needs them."""
 
 import numpy as np
 
+from .evaluation import EvaluationSlice, Trial
 from .learning import learn
+from .measuring import evaluate_slice
 from .memory import Memory, open_memory
 from .patterns import PatternSet
 from .runs import Options
@@ -10,26 +12,26 @@ from .stop import Stop
 
 
 def warm_up_learning() -> None:
-    """Get ready for everything but `Memory.recall`, `Memory.energy` and `evaluate`."""
-    _samples()[0].patterns.find(np.zeros((1, 4), np.uint64))
+    """Get ready to learn, which is all that a server does."""
+    _sample("hebb", 256).patterns.find(np.zeros((1, 4), np.uint64))
 
 
 def warm_up() -> None:
     """Get ready for everything."""
     warm_up_learning()
-    for memory in _samples():
-        probes = memory.patterns.rows
-        memory.recall(probes, Options(), Stop())
-        if memory.rule != "dense" and memory.outputs is None:
-            memory.recall(probes, Options(gain=1.0), Stop())
+    dense = _sample("dense", 64)
+    dense.recall(dense.patterns.rows, Options(max_shift=1, shape=(8, 8)), Stop())
+    strangers = EvaluationSlice(Trial.STRANGERS, 0, 0, 1)
+    evaluate_slice(dense, strangers, noise=[], probes=1, seed=0, shape=(64,), stop=Stop())
+    # Hebb's weights are a full matrix at the first width, and factors at the second.
+    for width in (64, 256):
+        single, pairs = _sample("hebb", width), _sample("hebb", width, paired=True)
+        for memory, options in [(single, Options()), (single, Options(gain=1.0)), (pairs, Options())]:
+            memory.recall(memory.patterns.rows, options, Stop())
 
 
-def _samples() -> list[Memory]:
-    """A small network of every form."""
-    factored, full = (PatternSet(64 * words, np.ones((1, words), np.uint64)) for words in (4, 1))
-    recipes = [("hebb", patterns, outputs) for patterns in (factored, full) for outputs in (None, patterns)]
-    memories = []
-    for rule, patterns, outputs in [*recipes, ("auto", factored, None), ("dense", full, None)]:
-        learnt = learn(rule, patterns, outputs, binary=False, thresholds=None, max_bytes=2**20, stop=Stop())
-        memories.append(open_memory(learnt.rule, patterns, outputs, binary=False, arrays=learnt.arrays))
-    return memories
+def _sample(rule: str, width: int, *, paired: bool = False) -> Memory:
+    patterns = PatternSet(width, np.arange(2 * width // 64, dtype=np.uint64).reshape(2, -1))
+    outputs = patterns if paired else None
+    learnt = learn(rule, patterns, outputs, binary=False, thresholds=None, max_bytes=2**20, stop=Stop())
+    return open_memory(rule, patterns, outputs, binary=False, arrays=learnt.arrays)

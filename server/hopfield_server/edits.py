@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import Conflict, InvalidArgument, Neurons, NotFound, Rule, limits
 from hopfield.wire.errors import quoted
-from hopfield_core import PAIR_RULES, Learnt, Stop, from_weights, learn
+from hopfield_core import MODELS, Learnt, Stop, from_weights, learn
 from hopfield_server import checks
 from hopfield_server.backend import Backend
 from hopfield_server.deduplicate import labelled, new_rows
@@ -183,8 +183,9 @@ def _set_weights(draft: Draft, learnt: Learnt) -> None:
 def _check_rule(rule: Rule, *, paired: bool, thresholds: Thresholds) -> None:
     if rule == Rule.GIVEN:
         raise InvalidArgument("'given' is not a rule that learns: choose another, or call set_weights")
-    if paired and rule not in (*PAIR_RULES, Rule.AUTO):
-        raise InvalidArgument(f"rule {rule!r} does not take pairs: use one of {', '.join(PAIR_RULES)}")
+    if paired and not MODELS[rule].takes_pairs:
+        choices = [name for name, model in MODELS.items() if model.takes_pairs]
+        raise InvalidArgument(f"rule {rule!r} does not take pairs: use one of {', '.join(choices)}")
     if thresholds is not None:
         checks.has_fields(rule, "thresholds", instead="hebb" if paired else "ridge")
 

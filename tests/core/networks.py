@@ -1,14 +1,14 @@
 """The core on plain ±1 arrays, and its comparison with the reference."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
 import hopfield_core as core
 from hopfield_core.bits import pack, spins
-from tests import reference
+from tests import reference, reference_verdicts
 
-OUTCOMES = {1: "stable", 2: "oscillating", 3: "unstable"}
-MATCHES = {1: "stored", 2: "inverse", 3: "spurious"}
 UPDATES = ("sync", "sequential", "random", "strongest")
 ROOM = 2**30
 
@@ -21,8 +21,12 @@ def to_spins(bits, width):
     return spins(bits, slice(0, width)).astype(int)
 
 
-def to_patterns(rows):
-    return None if rows is None else core.PatternSet(rows.shape[1], to_bits(rows))
+def to_patterns(rows, labels=None):
+    return None if rows is None else core.PatternSet(rows.shape[1], to_bits(rows), labels)
+
+
+def names(codes, kind):
+    return [kind(code).name.lower() if code else None for code in codes]
 
 
 def random_spins(rng, count, width):
@@ -37,23 +41,42 @@ def distinct(rows):
     return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
 
 
-def learn(rule, patterns, outputs=None, *, binary=False, thresholds=None, max_bytes=ROOM):
+def learn(rule, patterns, outputs=None, *, labels=None, binary=False, thresholds=None, max_bytes=ROOM):
     """What the core learns, and the memory opened from it."""
-    patterns, outputs = to_patterns(patterns), to_patterns(outputs)
+    patterns, outputs = to_patterns(patterns, labels), to_patterns(outputs)
     learnt = core.learn(
         rule, patterns, outputs, binary=binary, thresholds=thresholds, max_bytes=max_bytes, stop=core.Stop()
     )
     return learnt, core.open_memory(learnt.rule, patterns, outputs, binary=binary, arrays=learnt.arrays)
 
 
-def from_weights(matrix, thresholds=None, *, binary=False):
+def from_weights(matrix, thresholds=None, *, binary=False, patterns=None):
     arrays = core.from_weights(np.array(matrix, float), thresholds).arrays
-    return core.open_memory("given", core.PatternSet(len(matrix)), None, binary=binary, arrays=arrays)
+    stored = core.PatternSet(len(matrix)) if patterns is None else to_patterns(patterns)
+    return core.open_memory("given", stored, None, binary=binary, arrays=arrays)
+
+
+@dataclass
+class Weights:
+    matrix: np.ndarray
+    thresholds: np.ndarray
+    backward: np.ndarray | None
+
+
+def weights_of(learnt, memory):
+    def matrix(backward):
+        blocks = core.weight_blocks(memory.patterns, memory.outputs, learnt.arrays, backward=backward)
+        return np.vstack(list(blocks))
+
+    neurons = sum(side.width for side in (memory.patterns, memory.outputs) if side is not None)
+    backward = matrix(True) if "backward_bound" in learnt.arrays else None
+    return Weights(matrix(False), learnt.arrays.get("thresholds", np.zeros(neurons)), backward)
 
 
 def recall(memory, probes, known=None, **options):
     known = None if known is None else to_bits(known)
-    return memory.recall(to_bits(probes), core.Options(known=known, **options), core.Stop())
+    options = core.Options(known=known, max_cycle_states=reference.CYCLE_LIMIT, **options)
+    return memory.recall(to_bits(probes), options, core.Stop())
 
 
 def close(expected):
@@ -77,8 +100,8 @@ def assert_recalls_like(memory, oracle, probes, known=None, **options):
     for trace in (False, True):
         runs = recall(memory, probes, known, trace=trace, **options)
         np.testing.assert_array_equal(to_spins(runs.states, width), column("state"))
-        assert [OUTCOMES[outcome] for outcome in runs.outcomes] == column("outcome")
-        assert [MATCHES[match] for match in runs.matches] == column("match")
+        assert names(runs.outcomes, core.OutcomeCode) == column("outcome")
+        assert names(runs.matches, core.MatchCode) == column("match")
         assert runs.iterations.tolist() == column("iterations")
         assert runs.periods.tolist() == column("period")
         assert runs.indices.tolist() == column("index")
@@ -91,6 +114,9 @@ def assert_recalls_like(memory, oracle, probes, known=None, **options):
     np.testing.assert_array_equal(to_spins(runs.trace_states, width), joined("trace_states"))
     assert runs.trace_energies == close(joined("trace_energies"))
     stored = oracle.outputs if options.get("reverse") else oracle.patterns
-    for row, (probe, mask) in enumerate(zip(probes, masks, strict=True)):
-        assert runs.nearest[row].tolist() == reference.nearest(stored, probe, 3, mask)[0].tolist()
+    for row, (probe, mask, run) in enumerate(zip(probes, masks, expected, strict=True)):
+        assert (
+            runs.nearest[row].tolist()
+            == reference_verdicts.nearest(stored, probe, 3, mask, run.index)[0].tolist()
+        )
     return runs

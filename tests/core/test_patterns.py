@@ -30,9 +30,11 @@ def test_spliced_patterns_act_as_lists_and_never_change(steps):
     for parent, dropped, added in steps:
         patterns, numbers = versions[parent % len(versions)]
         keep = max(len(numbers) - dropped, 0)
-        versions.append((patterns.spliced(keep, as_rows(added)), numbers[:keep] + added))
+        versions.append(
+            (patterns.spliced(keep, as_rows(added), np.array(added, np.int64)), numbers[:keep] + added)
+        )
     for patterns, numbers in versions:
-        assert len(patterns) == len(numbers)
+        assert patterns.label_ids.tolist() == numbers
         assert np.array_equal(patterns.rows, as_rows(numbers))
         assert patterns.find(as_rows(range(10))).tolist() == [
             numbers.index(number) if number in numbers else -1 for number in range(10)
@@ -46,6 +48,8 @@ def test_adding_and_adding_again_share_one_buffer():
     for later in first.spliced(1000, rows[1000:1002]), first.spliced(990, rows[990:]):
         assert np.shares_memory(first.rows, later.rows)
     assert not np.shares_memory(first.rows, first.spliced(1000, rows[:1]).rows)
+    relabelled = first.spliced(1000, rows[1000:1001], np.array([7]))
+    assert (relabelled.label_ids[-1], later.label_ids[1000]) == (7, 1000)
 
 
 @pytest.mark.parametrize(("rule", "width"), [("dense", 40), ("hebb", 300)])

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import Outcome, Rule, Update
-from hopfield_core import Options, Stop, bits_from_bytes, evaluate
+from hopfield.wire import Outcome, Rule, Update, limits
+from hopfield_core import Options, Stop, bits_from_bytes, evaluate_slice, merge_evaluation, plan_evaluation
 from hopfield_storage import defaults
 from hopfield_storage.networks.cache import Loaded, NetworkCache
 from hopfield_storage.networks.versions import read_version
@@ -17,7 +17,7 @@ from hopfield_storage.v1 import records_pb2 as records
 from hopfield_worker.columns import write_columns
 from hopfield_worker.plain import plain_results
 
-DEFAULT_OPTIONS = Options()
+DEFAULT_OPTIONS = Options(max_cycle_states=limits.CYCLE_STATES)
 OUTCOME_NUMBERS = [(outcome.value, Outcome.number(outcome)) for outcome in Outcome]
 
 
@@ -69,7 +69,7 @@ def _options(request: pb.RecallRequest, width: int) -> Options:
         given["update"] = Update.of(given["update"]).value
     if "external_input" in given:
         given["external_input"] = _vector(given["external_input"])
-    return Options(**given)
+    return Options(max_cycle_states=limits.CYCLE_STATES, **given)
 
 
 def _vector(values: Sequence[float]) -> NDArray[np.float64] | None:
@@ -89,7 +89,14 @@ def _energy(loaded: Loaded, request: pb.EnergyRequest, stop: Stop) -> pb.EnergyR
 def _evaluate(loaded: Loaded, request: pb.EvaluateRequest, stop: Stop) -> pb.EvaluateResponse:
     noise = list(request.noise or defaults.NOISE)
     probes = request.probes or defaults.EVALUATION_PROBES
-    found = evaluate(loaded.memory, noise=noise, probes=probes, seed=request.seed, stop=stop)
+    memory, shape = loaded.memory, tuple(loaded.version.network.shape)
+    counts = [
+        evaluate_slice(memory, part, noise=noise, probes=probes, seed=request.seed, shape=shape, stop=stop)
+        for part in plan_evaluation(memory.patterns.width, len(memory.patterns), len(noise), probes, 1e-6)
+    ]
+    found = merge_evaluation(
+        counts, memory.model, noise=noise, unstable=bool(loaded.version.record.unstable.chunks)
+    )
 
     def couple(first: int, second: int, distance: int = 0) -> pb.EvaluateResponse.Couple:
         label = loaded.table.label

@@ -1,8 +1,8 @@
 """Vectors of 32 numbers for kernels, which LLVM maps onto whatever registers the CPU has.
 
-The count is the same on every machine and `total` adds in a fixed order, so results never depend on the
-hardware. Lanes take + - * >> ^ and &, with each other or with a number. Comparing them with < > or == gives
-*flags*, an integer with one bit per lane, so 32 neurons of a packed state can steer `where` directly.
+The size is the same on every machine and `total` adds in a fixed order, so results never depend on the
+hardware. Vectors take + - * >> ^ and &, with each other or with a number. Comparing them with < > or == gives
+*flags*, an integer with a bit for each element, so 32 neurons of a packed state can steer `where` directly.
 """
 
 import operator
@@ -16,32 +16,34 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from .jit import inline
 
-LANES = 32
-Lanes: TypeAlias = Any
+VECTOR_SIZE = 32
+Vector: TypeAlias = Any
 
-_FLAGS = ir.IntType(LANES)
-_MASK = ir.VectorType(ir.IntType(1), LANES)
+_FLAGS = ir.IntType(VECTOR_SIZE)
+_MASK = ir.VectorType(ir.IntType(1), VECTOR_SIZE)
 _INT32 = ir.IntType(32)
 _INT64 = ir.IntType(64)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _VectorType) -> None:
+        super().__init__(
+            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), VECTOR_SIZE)
+        )
 
 
-register_model(_LanesType)(_LanesModel)
+register_model(_VectorType)(_VectorModel)
 
 
 def tile_count(count: int) -> int:
     """How many vectors hold `count` numbers."""
-    return (count + LANES - 1) // LANES
+    return (count + VECTOR_SIZE - 1) // VECTOR_SIZE
 
 
 class _Call:
@@ -54,16 +56,16 @@ class _Call:
     def scalar(self, position: int, dtype: Any) -> Any:
         return self.context.cast(self.builder, self.values[position], self.types[position], dtype)
 
-    def vector(self, position: int, lanes: _LanesType) -> Any:
-        """An argument as lanes; a number fills them all."""
-        if isinstance(self.types[position], _LanesType):
+    def vector(self, position: int, kind: _VectorType) -> Any:
+        """An argument as a vector. A number fills all its elements."""
+        if isinstance(self.types[position], _VectorType):
             return self.values[position]
-        empty = ir.Constant(self.context.get_value_type(lanes), ir.Undefined)
-        first = self.builder.insert_element(empty, self.scalar(position, lanes.dtype), _INT32(0))
-        return self.pick(first, [0] * LANES)
+        empty = ir.Constant(self.context.get_value_type(kind), ir.Undefined)
+        first = self.builder.insert_element(empty, self.scalar(position, kind.dtype), _INT32(0))
+        return self.pick(first, [0] * VECTOR_SIZE)
 
-    def pick(self, vector: Any, lanes: Any) -> Any:
-        choice = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
+    def pick(self, vector: Any, positions: Any) -> Any:
+        choice = ir.Constant(ir.VectorType(_INT32, len(positions)), list(positions))
         return self.builder.shuffle_vector(vector, vector, choice)
 
     def address(self, item: Any, unit: Any = None) -> Any:
@@ -82,7 +84,7 @@ class _Call:
         return self.builder.call(function, values)
 
     def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
-        """Combine the halves of argument 0 until one lane is left."""
+        """Combine the halves of argument 0 until one element is left."""
         vector = self.values[0]
         while half := vector.type.count // 2:
             vector = combine(self.pick(vector, range(half)), self.pick(vector, range(half, 2 * half)))
@@ -102,25 +104,25 @@ def _instruction(result: Callable[..., Any]) -> Callable[[Callable[[_Call], Any]
     return declare
 
 
-def _common(a: Any, b: Any) -> _LanesType:
-    return next((kind for kind in (a, b) if isinstance(kind, _LanesType)), None) or _LanesType(a)
+def _common(a: Any, b: Any) -> _VectorType:
+    return next((kind for kind in (a, b) if isinstance(kind, _VectorType)), None) or _VectorType(a)
 
 
-@_instruction(lambda number: _LanesType(number))
-def spread(call: _Call) -> Any:
-    """spread(number): that number in every lane."""
+@_instruction(lambda number: _VectorType(number))
+def broadcast(call: _Call) -> Any:
+    """broadcast(number): that number in every element."""
     return call.vector(0, call.result)
 
 
-@_instruction(lambda array, start: _LanesType(array.dtype))
+@_instruction(lambda array, start: _VectorType(array.dtype))
 def load(call: _Call) -> Any:
     """load(array, start): 32 elements of the flattened array."""
     return call.builder.load(call.address(call.context.get_value_type(call.result)), align=1)
 
 
-@_instruction(lambda array, start, lanes: types.none)
+@_instruction(lambda array, start, vector: types.none)
 def store(call: _Call) -> Any:
-    """store(array, start, lanes): the reverse of `load`."""
+    """store(array, start, vector): the reverse of `load`."""
     call.builder.store(call.values[2], call.address(call.values[2].type), align=1)
 
 
@@ -138,56 +140,62 @@ def store_flags(call: _Call) -> Any:
 
 @_instruction(lambda flags, a, b: _common(a, b))
 def where(call: _Call) -> Any:
-    """where(flags, a, b): a in the flagged lanes and b in the others."""
+    """where(flags, a, b): a in the flagged elements and b in the others."""
     mask = call.builder.bitcast(call.scalar(0, types.uint32), _MASK)
     return call.builder.select(mask, call.vector(1, call.result), call.vector(2, call.result))
 
 
 @_instruction(lambda table, indices: table)
 def look_up(call: _Call) -> Any:
-    """look_up(table, indices): table[index % 16] in each 16-bit lane. The table repeats after 16 lanes."""
+    """look_up(table, indices): table[index % 16] in each 16-bit element. The table repeats after 16."""
     builder, (table, indices) = call.builder, call.values
     if "+avx512bw" in call.context.codegen().magic_tuple()[2]:
         signature = ir.FunctionType(table.type, [table.type, table.type])
         permute = cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.avx512.permvar.hi.512")
         return builder.call(permute, [table, indices])
-    # Spelt out lane by lane, which LLVM turns into the byte shuffles that the CPU has.
+    # Spelt out element by element, which LLVM turns into the byte shuffles that the CPU has.
     entries, found = call.pick(table, range(16)), table
-    indices = builder.and_(indices, ir.Constant(indices.type, [15] * LANES))
-    for lane in map(_INT32, range(LANES)):
-        entry = builder.extract_element(entries, builder.extract_element(indices, lane))
-        found = builder.insert_element(found, entry, lane)
+    indices = builder.and_(indices, ir.Constant(indices.type, [15] * VECTOR_SIZE))
+    for position in map(_INT32, range(VECTOR_SIZE)):
+        entry = builder.extract_element(entries, builder.extract_element(indices, position))
+        found = builder.insert_element(found, entry, position)
     return found
 
 
-@_instruction(lambda lanes, dtype: _LanesType(dtype.instance_type))
+@_instruction(lambda vector, dtype: _VectorType(dtype.instance_type))
 def convert(call: _Call) -> Any:
-    """convert(lanes, dtype): integers to floats, or floats to integers by dropping the fraction."""
+    """convert(vector, dtype): integers to floats, or floats to integers by dropping the fraction."""
     change = call.builder.sitofp if isinstance(call.result.dtype, types.Float) else call.builder.fptosi
     return change(call.values[0], call.context.get_value_type(call.result))
 
 
-@_instruction(lambda lanes: lanes)
+@_instruction(lambda vector: vector)
 def magnitude(call: _Call) -> Any:
-    """magnitude(lanes): the absolute values of float lanes."""
+    """magnitude(vector): the absolute values of floats."""
     return call.llvm("fabs", call.values[0])
 
 
-@_instruction(lambda lanes: lanes.dtype)
+@_instruction(lambda vector: vector.dtype)
 def total(call: _Call) -> Any:
-    """total(lanes): the sum of float lanes."""
+    """total(vector): the sum of floats."""
     return call.fold(call.builder.fadd)
 
 
-@_instruction(lambda lanes: lanes.dtype)
-def least(call: _Call) -> Any:
-    """least(lanes): the smallest of integer lanes."""
+@_instruction(lambda vector: vector.dtype)
+def minimum(call: _Call) -> Any:
+    """minimum(vector): the smallest of integers."""
     return call.fold(lambda a, b: call.llvm("smin", a, b))
 
 
-@_instruction(lambda bits: _LanesType(types.int64) if isinstance(bits, _LanesType) else types.int64)
+@_instruction(lambda vector, position: vector.dtype)
+def element(call: _Call) -> Any:
+    """element(vector, position): one of the numbers."""
+    return call.builder.extract_element(call.values[0], call.values[1])
+
+
+@_instruction(lambda bits: _VectorType(types.int64) if isinstance(bits, _VectorType) else types.int64)
 def popcount(call: _Call) -> Any:
-    """popcount(bits): how many bits are set in a 64-bit word, or in each lane."""
+    """popcount(bits): how many bits are set in a 64-bit word, or in each element."""
     return call.llvm("ctpop", call.values[0])
 
 
@@ -198,8 +206,8 @@ def lowest_bit(call: _Call) -> Any:
 
 
 @_instruction(lambda flag: types.boolean)
-def is_raised(call: _Call) -> Any:
-    """is_raised(flag): whether a one-byte array is set, read afresh each time since other threads set it."""
+def is_set(call: _Call) -> Any:
+    """is_set(flag): whether a one-byte array is set, read afresh each time since other threads set it."""
     data = call.context.make_array(call.types[0])(call.context, call.builder, call.values[0]).data
     byte = call.builder.load_atomic(data, "monotonic", 1)
     return call.builder.icmp_unsigned("!=", byte, byte.type(0))
@@ -208,34 +216,37 @@ def is_raised(call: _Call) -> Any:
 @_instruction(lambda value: types.CPointer(types.int64))
 def local_integers(call: _Call) -> Any:
     """local_integers(value): a pointer to 32 copies of the value on the calling kernel's stack."""
-    vector = call.vector(0, _LanesType(types.int64))
+    vector = call.vector(0, _VectorType(types.int64))
     return call.builder.bitcast(cgutils.alloca_once_value(call.builder, vector), _INT64.as_pointer())
 
 
 @inline
-def natural(index: Any) -> int:
-    """An index below 2³¹, in a form that shows it is not negative, so that no code is spent on that case."""
+def non_negative(index: Any) -> int:
+    """An index below 2³¹, unchanged.
+
+    The mask tells LLVM that it is not negative, so it drops the code that lets such an index wrap around.
+    """
     return index & 0x7FFFFFFF  # type: ignore[no-any-return]
 
 
 @inline
-def first_lanes(count: int) -> int:
-    """Flags for the first `count` lanes, or for all of them."""
-    return (1 << min(count, LANES)) - 1
+def first_flags(count: int) -> int:
+    """Flags for the first `count` elements, or for all of them."""
+    return (1 << min(count, VECTOR_SIZE)) - 1
 
 
 def _define_binary(symbol: Any, result: Callable[[Any, Any], Any], emit: Callable[..., Any]) -> None:
     def infer(_: Any) -> Callable[[Any, Any], Any]:
-        return lambda a, b: result(a, b) if _LanesType in (type(a), type(b)) else None
+        return lambda a, b: result(a, b) if _VectorType in (type(a), type(b)) else None
 
     def lower(*arguments: Any) -> Any:
         call = _Call(*arguments)
-        lanes = _common(*call.types)
-        real = isinstance(lanes.dtype, types.Float)
-        return emit(call.builder, real, call.vector(0, lanes), call.vector(1, lanes))
+        vector = _common(*call.types)
+        real = isinstance(vector.dtype, types.Float)
+        return emit(call.builder, real, call.vector(0, vector), call.vector(1, vector))
 
     type_callable(symbol)(infer)
-    for operands in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
+    for operands in (_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType):
         lower_builtin(symbol, *operands)(lower)
 
 

@@ -1,10 +1,12 @@
-"""The modern Hopfield network: E = -(1/β) log Σ_μ exp(β x_μ·s).
+"""The dense network: E = -(1/β) log Σ_μ exp(β x_μ·s).
 
 Overlaps with one state differ by multiples of 2, and e^(-2β) is far below float64's precision, so
-E = -(best overlap + log(how many patterns have it) / β) to the last bit. Only the *contenders*, at most one
-bit farther from the state than the nearest pattern, can make a neuron change. They head a *shortlist* of
-close patterns, with a *ceiling* on the overlaps of all the others, and the patterns are scanned again only
-when one of those might have become a contender.
+E = -(best overlap + log(how many patterns have it) / β) to the last bit.
+
+It follows that only the *contenders*, the patterns at most one bit farther from the state than the nearest,
+can make a neuron change. To find them without a scan after every flip, a run keeps a *shortlist* of close
+patterns, contenders first, and a *ceiling* on the overlaps of all the others. It scans again only when the
+ceiling is high enough that one of those might be a contender.
 """
 
 from typing import NamedTuple
@@ -15,12 +17,20 @@ from numpy.typing import NDArray
 from ..bits import Bits, Indices
 from ..compiler.elementary import log
 from ..compiler.jit import compiled_methods, kernel
-from ..compiler.simd import LANES, first_lanes, is_raised, least, lowest_bit, natural, popcount, where
-from .batch import Batch, Flag
-from .catalogue import Catalogue, tile_distances
+from ..compiler.simd import (
+    VECTOR_SIZE,
+    is_set,
+    lowest_bit,
+    minimum,
+    non_negative,
+    popcount,
+    where,
+)
+from .inputs import ProbeBatch, StopFlag
 from .layer import Layer
 from .nearest import FAR, INDEX_MASK, KEY_SHIFT
-from .words import bit, copy_row, count_bits, set_bit
+from .pattern_index import PatternIndex, tile_distances
+from .words import bit, copy_row, count_bits, hamming_distance, set_bit
 
 Numbers = NDArray[np.int32]
 
@@ -31,53 +41,62 @@ _LENGTH, _CONTENDERS, _BEST, _CEILING = range(4)
 
 
 @compiled_methods
-class Dense(NamedTuple):
-    catalogue: Catalogue
+class DenseWeights(NamedTuple):
+    stored: PatternIndex
     shortlist: Numbers
     overlaps: Numbers  # of the shortlisted patterns
-    tally: Indices  # the shortlist's length, the number of contenders, the best overlap, and the ceiling
-    seen_on: Bits  # the state for which all that holds
-    seen_silent: Bits
+    counters: Indices  # the shortlist's length, the number of contenders, the best overlap, and the ceiling
+    seen_on: Bits  # the state to which the shortlist and the counters refer
+    seen_ignored: Bits
 
-    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
         ranking = batch.rankings[run]
         self.shortlist[0] = ranking[0] & INDEX_MASK
-        self.tally[_LENGTH] = 1
-        self.tally[_CEILING] = layer.width - count_bits(layer.silent) - 2 * (ranking[1] >> KEY_SHIFT)
+        self.counters[_LENGTH] = 1
+        self.counters[_CEILING] = layer.width - count_bits(layer.ignored) - 2 * (ranking[1] >> KEY_SHIFT)
         copy_row(layer.on, self.seen_on)
-        copy_row(layer.silent, self.seen_silent)
+        copy_row(layer.ignored, self.seen_ignored)
 
-    def read(self, source: Layer) -> None:
-        _catch_up(self, source)
+    def set_state(self, source: Layer) -> None:
+        _refresh(self, source)
 
-    def shift(self, source: Layer, neuron: int, change: float) -> None:
-        _catch_up(self, source)
+    def update_neuron(self, source: Layer, neuron: int, change: float) -> None:
+        # A sweep may change every neuron, so this must not take time in proportion to their number.
+        step, best = int(change), -FAR
+        for place in range(self.counters[_LENGTH]):
+            self.overlaps[place] += step * self.listed_spin(place, neuron)
+            best = max(best, self.overlaps[place])
+        self.counters[_BEST] = best
+        self.counters[_CEILING] += abs(step)
+        word = non_negative(neuron >> 6)
+        self.seen_on[word], self.seen_ignored[word] = source.on[word], source.ignored[word]
+        _find_contenders(self, source)
 
-    def mark_signs(self, target: Layer, stop: Flag) -> bool:
+    def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
         # A neuron on which all the contenders agree takes their value.
-        copy_row(target.everyone, target.rising)
-        copy_row(target.everyone, target.falling)
-        for place in range(self.tally[_CONTENDERS]):
-            row = self.catalogue.rows[self.shortlist[place]]
+        copy_row(target.all_neurons, target.positive)
+        copy_row(target.all_neurons, target.negative)
+        for place in range(self.counters[_CONTENDERS]):
+            row = self.stored.rows[self.shortlist[place]]
             for word in range(len(row)):
-                target.rising[word] &= row[word]
-                target.falling[word] &= ~row[word]
-        if self.tally[_CONTENDERS] == 1:
-            return True  # every flip towards a clear winner keeps its lead
+                target.positive[word] &= row[word]
+                target.negative[word] &= ~row[word]
+        if self.counters[_CONTENDERS] == 1:
+            return True  # each flip towards the only contender keeps it the nearest
         for neuron in range(target.width):
-            settled = bit(target.rising, neuron) | bit(target.falling, neuron)
-            if bit(target.free, neuron) > settled and not is_raised(stop):
-                field = self.inflow(neuron, target.value(neuron))
-                set_bit(target.rising, neuron, field > target.grid)
-                set_bit(target.falling, neuron, field < -target.grid)
+            agreed = bit(target.positive, neuron) | bit(target.negative, neuron)
+            if bit(target.free, neuron) > agreed and not is_set(stop):
+                field = self.weighted_sum(neuron, target.value(neuron))
+                set_bit(target.positive, neuron, field > target.resolution)
+                set_bit(target.negative, neuron, field < -target.resolution)
         return False
 
-    def inflow(self, neuron: int, value: float) -> float:
-        """Half the drop in energy from off to on. Where that holds the neuron, only its sign is exact."""
+    def weighted_sum(self, neuron: int, value: float) -> float:
+        """Half the drop in energy from off to on. For a neuron that will not flip, only its sign is exact."""
         best_on = best_off = -FAR
         count_on = count_off = 0
-        for place in range(self.tally[_CONTENDERS]):
-            spin = 2 * bit(self.catalogue.rows[natural(self.shortlist[place])], neuron) - 1
+        for place in range(self.counters[_CONTENDERS]):
+            spin = self.listed_spin(place, neuron)
             others = self.overlaps[place] - spin * int(value)
             on, off = others + spin, others - spin
             count_on = count_on * (on <= best_on) + (on >= best_on)
@@ -86,24 +105,25 @@ class Dense(NamedTuple):
         crowding = 0.0 if count_on == count_off else log(float(count_on)) - log(float(count_off))
         return 0.5 * (best_on - best_off + crowding / BETA)
 
-    def is_content(self, target: Layer, neuron: int) -> bool:
+    def is_stable(self, target: Layer, neuron: int) -> bool:
         return False
 
     def coupling_energy(self, target: Layer) -> float:
-        best = int(self.tally[_BEST])
-        return -best - log(float(self.bring_forward(self.tally[_CONTENDERS], best))) / BETA
+        best = int(self.counters[_BEST])
+        return -best - log(float(self.move_to_front(self.counters[_CONTENDERS], best))) / BETA
 
-    def measure_shortlist(self, layer: Layer, voters: int) -> None:
-        best = -FAR
-        for place in range(self.tally[_LENGTH]):
-            row, distance = self.catalogue.rows[self.shortlist[place]], 0
-            for word in range(len(row)):
-                distance += popcount((row[word] ^ layer.on[word]) & ~layer.silent[word])
-            self.overlaps[place] = voters - 2 * distance
-            best = max(best, voters - 2 * distance)
-        self.tally[_BEST] = best
+    def listed_spin(self, place: int, neuron: int) -> int:
+        return 2 * bit(self.stored.rows[non_negative(self.shortlist[place])], neuron) - 1
 
-    def bring_forward(self, length: int, least_overlap: int) -> int:
+    def measure_shortlist(self, layer: Layer) -> None:
+        counted, best = layer.width - count_bits(layer.ignored), -FAR
+        for place in range(self.counters[_LENGTH]):
+            row = self.stored.rows[self.shortlist[place]]
+            self.overlaps[place] = overlap = counted - 2 * hamming_distance(row, layer.on, layer.ignored)
+            best = max(best, overlap)
+        self.counters[_BEST] = best
+
+    def move_to_front(self, length: int, least_overlap: int) -> int:
         """Move those of the first `length` patterns that have such an overlap to the front; count them."""
         count = 0
         for place in range(length):
@@ -115,44 +135,52 @@ class Dense(NamedTuple):
 
 
 @kernel
-def _scan(catalogue: Catalogue, state: Bits, silent: Bits, nearest: int, found: Numbers) -> tuple[int, int]:
+def _scan(stored: PatternIndex, state: Bits, ignored: Bits, nearest: int, found: Numbers) -> tuple[int, int]:
     """List the distinct patterns close to the nearest so far; return how many, and its distance."""
     length = 0
-    for tile in range((catalogue.size + LANES - 1) // LANES):
-        distances = tile_distances(catalogue.tiles, tile, state, silent)
-        close = (distances < nearest + _MARGIN + 1) & first_lanes(catalogue.size - tile * LANES)
+    for tile in range(stored.tile_total()):
+        distances = tile_distances(stored.tiles, tile, state, ignored)
+        close = (distances < nearest + _MARGIN + 1) & stored.occupied(tile)
         if close:
-            nearest = min(nearest, least(where(close, distances, FAR)))
+            nearest = min(nearest, minimum(where(close, distances, FAR)))
         while close:
-            found[length] = index = tile * LANES + lowest_bit(close)
-            length += catalogue.earliest[index] == index
+            found[length] = index = tile * VECTOR_SIZE + lowest_bit(close)
+            length += stored.earliest[index] == index
             close &= close - 1
     return length, nearest
 
 
 @kernel
-def _catch_up(dense: Dense, layer: Layer) -> None:
+def _refresh(dense: DenseWeights, layer: Layer) -> None:
     """Bring the shortlist and the ceiling up to the layer's state."""
-    tally = dense.tally
+    counters = dense.counters
     for word in range(len(layer.on)):
-        decided = dense.seen_silent[word] & ~layer.silent[word]
+        decided = dense.seen_ignored[word] & ~layer.ignored[word]
         flipped = (dense.seen_on[word] ^ layer.on[word]) & ~decided
-        tally[_CEILING] += 2 * popcount(flipped) + popcount(decided)
-        dense.seen_on[word], dense.seen_silent[word] = layer.on[word], layer.silent[word]
-    voters = layer.width - count_bits(layer.silent)
-    dense.measure_shortlist(layer, voters)
-    if tally[_CEILING] >= tally[_BEST] - 2:
-        nearest = (voters - tally[_BEST]) // 2
-        tally[_LENGTH], nearest = _scan(dense.catalogue, layer.on, layer.silent, nearest, dense.shortlist)
-        tally[_CEILING] = voters - 2 * (nearest + _MARGIN + 1)
-        dense.measure_shortlist(layer, voters)
-    kept = dense.bring_forward(tally[_LENGTH], tally[_BEST] - 2 * _MARGIN)
-    if kept < tally[_LENGTH]:
-        tally[_LENGTH], tally[_CEILING] = kept, max(tally[_CEILING], tally[_BEST] - 2 * (_MARGIN + 1))
-    tally[_CONTENDERS] = dense.bring_forward(kept, tally[_BEST] - 2)
+        counters[_CEILING] += 2 * popcount(flipped) + popcount(decided)
+        dense.seen_on[word], dense.seen_ignored[word] = layer.on[word], layer.ignored[word]
+    dense.measure_shortlist(layer)
+    _find_contenders(dense, layer)
 
 
-def make_dense(catalogue: Catalogue) -> Dense:
-    shortlist, overlaps = np.empty((2, catalogue.size), np.int32)
-    seen_on, seen_silent = np.zeros((2, catalogue.rows.shape[1]), np.uint64)
-    return Dense(catalogue, shortlist, overlaps, np.zeros(4, np.int64), seen_on, seen_silent)
+@kernel
+def _find_contenders(dense: DenseWeights, layer: Layer) -> None:
+    """Scan again if the ceiling demands it, drop the patterns that have fallen behind, and sort the rest."""
+    counters = dense.counters
+    if counters[_CEILING] >= counters[_BEST] - 2:
+        counted = layer.width - count_bits(layer.ignored)
+        nearest = (counted - counters[_BEST]) // 2
+        counters[_LENGTH], nearest = _scan(dense.stored, layer.on, layer.ignored, nearest, dense.shortlist)
+        counters[_CEILING] = counted - 2 * (nearest + _MARGIN + 1)
+        dense.measure_shortlist(layer)
+    kept = dense.move_to_front(counters[_LENGTH], counters[_BEST] - 2 * _MARGIN)
+    if kept < counters[_LENGTH]:
+        counters[_LENGTH] = kept
+        counters[_CEILING] = max(counters[_CEILING], counters[_BEST] - 2 * (_MARGIN + 1))
+    counters[_CONTENDERS] = dense.move_to_front(kept, counters[_BEST] - 2)
+
+
+def make_dense(stored: PatternIndex) -> DenseWeights:
+    shortlist, overlaps = np.empty((2, stored.size), np.int32)
+    seen_on, seen_ignored = np.zeros((2, stored.rows.shape[1]), np.uint64)
+    return DenseWeights(stored, shortlist, overlaps, np.zeros(4, np.int64), seen_on, seen_ignored)

@@ -1,10 +1,10 @@
-"""Weights of low rank, held as W = Yᵀ G X - diag(d) with the patterns X and Y as bits.
+"""Weights of low rank, held as W = Yᵀ G X - diag(d) with the patterns X and Y as bits. G is the *core*.
 
-The fields are Yᵀc - d∘s, where c = G m are the *coefficients* of the overlaps m = X s. A `Screen` settles the
-signs of nearly all of them, and the others are float64 sums of ±c.
+The fields are Yᵀc - d∘s, where c = G m are the *coefficients* of the overlaps m = X s. An `Int16Filter`
+finds the signs of nearly all fields cheaply. Only the rest are computed, as float64 sums of ±c.
 """
 
-# Elements of arrays and lanes have no static type.
+# Elements of arrays and vectors have no static type.
 # mypy: disable-error-code="no-any-return"
 
 from collections.abc import Callable
@@ -14,32 +14,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, blocks, spins, unpack
-from ..compiler.jit import aligned_zeros, compiled_methods, entry, kernel
+from ..compiler.arrays import aligned_zeros
+from ..compiler.jit import compiled_methods, entry, kernel
 from ..compiler.simd import (
-    LANES,
-    Lanes,
+    VECTOR_SIZE,
+    Vector,
+    broadcast,
     convert,
-    first_lanes,
-    is_raised,
+    first_flags,
+    is_set,
     load,
     load_flags,
     lowest_bit,
-    natural,
-    spread,
+    non_negative,
     store,
     tile_count,
     total,
     where,
 )
-from .batch import Batch, Flag
-from .catalogue import Catalogue, Tiles, tile_distances
 from .full import summable
-from .layer import Layer, padded, rough
-from .screen import Screen, make_screen, tile_digits
+from .inputs import ProbeBatch, StopFlag
+from .int16_filter import Int16Filter, make_filter, tile_digits
+from .layer import Layer, padded, padded_float32
+from .pattern_index import PatternIndex, Tiles, tile_distances
 from .words import copy_row, count_bits
 
 _MAX_RESPONSE_BYTES = 2**29
-_AHEAD = 4
+_PROBES_AT_ONCE = 4
 
 
 @compiled_methods
@@ -50,23 +51,25 @@ class Factor(NamedTuple):
     tiles: Tiles
     sums: Floats  # of each pattern's spins
 
-    def present(self, tile: int) -> int:
-        return first_lanes(self.size - tile * LANES)
+    def occupied(self, tile: int) -> int:
+        return first_flags(self.size - tile * VECTOR_SIZE)
 
-    def tile_overlaps(self, tile: int, on: Bits, layer: Layer, voters: int) -> Lanes:
-        distances = convert(tile_distances(self.tiles, tile, on, layer.silent), np.float64)
-        overlaps = (voters - distances * 2.0) * layer.swing + load(self.sums, tile * LANES) * layer.middle
-        return where(self.present(tile), overlaps, 0.0)
+    def tile_overlaps(self, tile: int, on: Bits, layer: Layer, counted: int) -> Vector:
+        distances = convert(tile_distances(self.tiles, tile, on, layer.ignored), np.float64)
+        overlaps = (counted - distances * 2.0) * layer.swing + load(
+            self.sums, tile * VECTOR_SIZE
+        ) * layer.middle
+        return where(self.occupied(tile), overlaps, 0.0)
 
 
 @kernel
 def _multiply(core: Floats, vector: Floats, product: Floats) -> None:
     tiles, size, _ = core.shape
     for tile in range(tiles):
-        terms = spread(0.0)
+        terms = broadcast(0.0)
         for pattern in range(size):
-            terms = terms + load(core, (tile * size + pattern) * LANES) * vector[pattern]
-        store(product, tile * LANES, terms)
+            terms = terms + load(core, (tile * size + pattern) * VECTOR_SIZE) * vector[pattern]
+        store(product, tile * VECTOR_SIZE, terms)
 
 
 @kernel
@@ -74,157 +77,165 @@ def _multiply_four(core: Floats, vectors: Floats, products: Floats) -> None:
     """The same bits as `_multiply` gives for each row, in one pass over the core."""
     tiles, size, _ = core.shape
     for tile in range(tiles):
-        a = b = c = d = spread(0.0)
+        a = b = c = d = broadcast(0.0)
         for pattern in range(size):
-            row = load(core, (tile * size + pattern) * LANES)
+            row = load(core, (tile * size + pattern) * VECTOR_SIZE)
             a, b = a + row * vectors[0, pattern], b + row * vectors[1, pattern]
             c, d = c + row * vectors[2, pattern], d + row * vectors[3, pattern]
-        store(products[0], tile * LANES, a)
-        store(products[1], tile * LANES, b)
-        store(products[2], tile * LANES, c)
-        store(products[3], tile * LANES, d)
+        store(products[0], tile * VECTOR_SIZE, a)
+        store(products[1], tile * VECTOR_SIZE, b)
+        store(products[2], tile * VECTOR_SIZE, c)
+        store(products[3], tile * VECTOR_SIZE, d)
 
 
 @compiled_methods
-class Factored(NamedTuple):
+class FactoredWeights(NamedTuple):
     source: Factor
     target: Factor
     columns: NDArray[np.uint32]  # Yᵀ: for each target neuron, its bit of every pattern
     core: Floats  # Gᵀ in tiles of 32 columns; empty for the identity
-    responses: Floats  # for each neuron, G times its column; empty if worked out on demand
-    reach: float  # a bound on the absolute sum of any response
+    responses: Floats  # G times each neuron's column; empty if worked out on demand
+    response_bound: float  # on the absolute sum of any response
     diagonal: Floats
 
-    screen: Screen
+    int16_filter: Int16Filter
     overlaps: Floats
     coefficients: Floats
     response: Floats
-    ahead: Floats  # overlaps, then coefficients, for the next few probes
+    precomputed: Floats  # overlaps, then coefficients, for the next few probes
 
-    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
-        """Fetching the core takes longer than multiplying by it, so it serves four probes at a time."""
-        tiles, turn = len(self.core), run % _AHEAD
-        if not tiles or run - turn + _AHEAD > len(batch.probes) or count_bits(layer.undecided):
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
+        """Multiplies four probes by the core at once, since reading it from memory is the slow part."""
+        tiles, slot = len(self.core), run % _PROBES_AT_ONCE
+        if not tiles or run - slot + _PROBES_AT_ONCE > len(batch.probes) or count_bits(layer.unknown):
             return
-        if turn == 0:
-            for probe in range(_AHEAD):
+        if slot == 0:
+            for probe in range(_PROBES_AT_ONCE):
                 for tile in range(tiles):
                     overlaps = self.source.tile_overlaps(tile, batch.probes[run + probe], layer, layer.width)
-                    store(self.ahead[0, probe], tile * LANES, overlaps)
-            _multiply_four(self.core, self.ahead[0], self.ahead[1])
-        for start in range(0, tiles * LANES, LANES):
-            store(self.overlaps, start, load(self.ahead[0, turn], start))
-            store(self.coefficients, start, load(self.ahead[1, turn], start))
+                    store(self.precomputed[0, probe], tile * VECTOR_SIZE, overlaps)
+            _multiply_four(self.core, self.precomputed[0], self.precomputed[1])
+        for start in range(0, tiles * VECTOR_SIZE, VECTOR_SIZE):
+            store(self.overlaps, start, load(self.precomputed[0, slot], start))
+            store(self.coefficients, start, load(self.precomputed[1, slot], start))
 
-    def read(self, source: Layer) -> None:
-        voters = source.width - count_bits(source.silent)
-        same = first_lanes(LANES)
+    def set_state(self, source: Layer) -> None:
+        counted = source.width - count_bits(source.ignored)
+        same = first_flags(VECTOR_SIZE)
         for tile in range(self.columns.shape[1]):
-            overlaps = self.source.tile_overlaps(tile, source.on, source, voters)
-            same &= overlaps == load(self.overlaps, tile * LANES)
-            store(self.overlaps, tile * LANES, overlaps)
-        if same != first_lanes(LANES):
+            overlaps = self.source.tile_overlaps(tile, source.on, source, counted)
+            same &= overlaps == load(self.overlaps, tile * VECTOR_SIZE)
+            store(self.overlaps, tile * VECTOR_SIZE, overlaps)
+        if same != first_flags(VECTOR_SIZE):
             self.apply_core()
 
-    def read_values(self, values: Floats) -> None:
+    def set_values(self, values: Floats) -> None:
         for tile in range(self.columns.shape[1]):
-            overlaps = spread(0.0)
+            overlaps = broadcast(0.0)
             for neuron in range(len(values)):
                 overlaps = overlaps + where(self.columns[neuron, tile], values[neuron], -values[neuron])
-            store(self.overlaps, tile * LANES, where(self.source.present(tile), overlaps, 0.0))
+            store(self.overlaps, tile * VECTOR_SIZE, where(self.source.occupied(tile), overlaps, 0.0))
         self.apply_core()
 
     def apply_core(self) -> None:
         if len(self.core):
             _multiply(self.core, self.overlaps, self.coefficients)
         else:
-            for start in range(0, len(self.overlaps), LANES):
+            for start in range(0, len(self.overlaps), VECTOR_SIZE):
                 store(self.coefficients, start, load(self.overlaps, start))
 
-    def column_spins(self, neuron: int, tile: int) -> Lanes:
+    def column_spins(self, neuron: int, tile: int) -> Vector:
         on = load_flags(self.columns, neuron * self.columns.shape[1] + tile)
-        return where(self.target.present(tile), where(on, 1.0, -1.0), 0.0)
+        return where(self.target.occupied(tile), where(on, 1.0, -1.0), 0.0)
 
-    def shift(self, source: Layer, neuron: int, change: float) -> None:
+    def update_neuron(self, source: Layer, neuron: int, change: float) -> None:
         tiles = self.columns.shape[1]
         if len(self.core) and not len(self.responses):
             for tile in range(tiles):
-                store(self.overlaps, tile * LANES, self.column_spins(neuron, tile))
+                store(self.overlaps, tile * VECTOR_SIZE, self.column_spins(neuron, tile))
             _multiply(self.core, self.overlaps, self.response)
         for tile in range(tiles):
-            start = tile * LANES
+            start = tile * VECTOR_SIZE
             if len(self.responses):
-                response = load(self.responses, neuron * tiles * LANES + start)
+                response = load(self.responses, neuron * tiles * VECTOR_SIZE + start)
             else:
                 response = load(self.response, start) if len(self.core) else self.column_spins(neuron, tile)
             store(self.coefficients, start, load(self.coefficients, start) + response * change)
-        self.screen.slack[0] += 1.001 * abs(change) * self.reach  # with room for rounding
-        self.overlaps[0] = np.nan  # they are out of date, and the next `read` must not think otherwise
+        self.int16_filter.error_bound[0] += (
+            1.001 * abs(change) * self.response_bound
+        )  # the extra 0.1% covers rounding
+        self.overlaps[0] = np.nan  # they are now stale, and NaN makes the next `set_state` notice
 
-    def mark_signs(self, target: Layer, stop: Flag) -> bool:
-        if not self.screen.mark(self.coefficients, target):
+    def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
+        if not self.int16_filter.mark(self.coefficients, target):
             return False
         for word in range(len(target.on)):
-            doubts = target.free[word] & ~(target.rising[word] | target.falling[word])
-            while doubts and not is_raised(stop):
-                place = lowest_bit(doubts)
-                neuron = natural(64 * word + place)
-                field = self.inflow(neuron, target.value(neuron)) + target.bias[neuron]
-                target.rising[word] |= np.uint64(field > target.grid) << np.uint64(place)
-                target.falling[word] |= np.uint64(field < -target.grid) << np.uint64(place)
-                doubts &= doubts - np.uint64(1)
+            unproven = target.free[word] & ~(target.positive[word] | target.negative[word])
+            while unproven and not is_set(stop):
+                place = lowest_bit(unproven)
+                neuron = non_negative(64 * word + place)
+                field = self.weighted_sum(neuron, target.value(neuron)) + target.bias[neuron]
+                target.positive[word] |= np.uint64(field > target.resolution) << np.uint64(place)
+                target.negative[word] |= np.uint64(field < -target.resolution) << np.uint64(place)
+                unproven &= unproven - np.uint64(1)
         return False
 
-    def inflow(self, neuron: int, value: float) -> float:
+    def weighted_sum(self, neuron: int, value: float) -> float:
         tiles = self.columns.shape[1]
-        terms = spread(0.0)
+        terms = broadcast(0.0)
         for tile in range(tiles):
-            coefficients = load(self.coefficients, tile * LANES)
+            coefficients = load(self.coefficients, tile * VECTOR_SIZE)
             on = load_flags(self.columns, neuron * tiles + tile)
             terms = where(on, terms + coefficients, terms - coefficients)
         return total(terms) - self.diagonal[neuron] * value
 
-    def is_content(self, target: Layer, neuron: int) -> bool:
-        return self.screen.margins[neuron] > self.screen.slack[0]
+    def is_stable(self, target: Layer, neuron: int) -> bool:
+        return self.int16_filter.margins[neuron] > self.int16_filter.error_bound[0]
 
     def coupling_energy(self, target: Layer) -> float:
-        voters = target.width - count_bits(target.silent)
-        terms = spread(0.0)
+        counted = target.width - count_bits(target.ignored)
+        terms = broadcast(0.0)
         for tile in range(self.columns.shape[1]):
-            overlaps = self.target.tile_overlaps(tile, target.on, target, voters)
-            terms = terms - overlaps * load(self.coefficients, tile * LANES)
-        for group in range(len(self.diagonal) // LANES):
+            overlaps = self.target.tile_overlaps(tile, target.on, target, counted)
+            terms = terms - overlaps * load(self.coefficients, tile * VECTOR_SIZE)
+        for group in range(len(self.diagonal) // VECTOR_SIZE):
             values = target.group_values(group)
-            terms = terms + load(self.diagonal, group * LANES) * values * values
+            terms = terms + load(self.diagonal, group * VECTOR_SIZE) * values * values
         return 0.5 * total(terms)
 
 
 @entry
 def mark_all(
-    weights: Factored, source: Layer, target: Layer, states: Batch, targets: Bits, signs: Bits, stop: Flag
+    weights: FactoredWeights,
+    source: Layer,
+    target: Layer,
+    states: ProbeBatch,
+    targets: Bits,
+    signs: Bits,
+    stop: StopFlag,
 ) -> None:
     """For each source state and target state, find the neurons with a positive and a negative field."""
-    copy_row(target.everyone, target.free)
+    copy_row(target.all_neurons, target.free)
     for row in range(len(targets)):
-        if is_raised(stop):
+        if is_set(stop):
             return
         copy_row(states.probes[row], source.on)
         copy_row(targets[row], target.on)
-        weights.expect(source, states, row)
-        weights.read(source)
+        weights.prepare_run(source, states, row)
+        weights.set_state(source)
         weights.mark_signs(target, stop)
-        copy_row(target.rising, signs[0, row])
-        copy_row(target.falling, signs[1, row])
+        copy_row(target.positive, signs[0, row])
+        copy_row(target.negative, signs[1, row])
 
 
-def _make_factor(patterns: Catalogue, width: int) -> Factor:
-    sums = aligned_zeros(np.float64, tile_count(patterns.size) * LANES)
+def _make_factor(patterns: PatternIndex, width: int) -> Factor:
+    sums = aligned_zeros(np.float64, tile_count(patterns.size) * VECTOR_SIZE)
     for rows in blocks(patterns.size, width):
         sums[rows] = 2.0 * unpack(patterns.rows[rows], slice(0, width)).sum(axis=1, dtype=np.int32) - width
     return Factor(patterns.size, patterns.tiles, sums)
 
 
-def _transpose(patterns: Catalogue, width: int) -> NDArray[np.uint32]:
+def _transpose(patterns: PatternIndex, width: int) -> NDArray[np.uint32]:
     columns = np.zeros((width, 4 * tile_count(patterns.size)), np.uint8)
     for neurons in blocks(width, patterns.size):
         values = np.ascontiguousarray(unpack(patterns.rows[: patterns.size], neurons).T)
@@ -233,54 +244,56 @@ def _transpose(patterns: Catalogue, width: int) -> NDArray[np.uint32]:
 
 
 def _tile_core(core: Floats) -> Floats:
-    tiled = aligned_zeros(np.float64, tile_count(len(core)), len(core), LANES)
-    for tile, start in enumerate(range(0, len(core), LANES)):
-        rows = core[start : start + LANES]
+    tiled = aligned_zeros(np.float64, tile_count(len(core)), len(core), VECTOR_SIZE)
+    for tile, start in enumerate(range(0, len(core), VECTOR_SIZE)):
+        rows = core[start : start + VECTOR_SIZE]
         tiled[tile, :, : len(rows)] = rows.T
     return tiled
 
 
-def _tabulate_responses(patterns: Catalogue, width: int, core: Floats, shifts: bool) -> tuple[Floats, float]:
-    """G times each column of the patterns, if that is worth keeping and not too large, and their reach."""
-    lanes = tile_count(len(core)) * LANES
-    if not shifts or lanes <= LANES or 8 * width * lanes > _MAX_RESPONSE_BYTES:
+def _tabulate_responses(
+    patterns: PatternIndex, width: int, core: Floats, one_at_a_time: bool
+) -> tuple[Floats, float]:
+    """G times each column of the patterns, if that is worth keeping and not too large, and their bound."""
+    padded_size = tile_count(len(core)) * VECTOR_SIZE
+    if not one_at_a_time or padded_size <= VECTOR_SIZE or 8 * width * padded_size > _MAX_RESPONSE_BYTES:
         return np.zeros((0, 0)), float(np.abs(core).sum() if len(core) else patterns.size)
-    responses, reach = aligned_zeros(np.float64, width, lanes), 0.0
+    responses, bound = aligned_zeros(np.float64, width, padded_size), 0.0
     exact = summable(core).T  # so that BLAS gives the same bits whatever order it adds in
     for neurons in blocks(width, patterns.size):
         responses[neurons, : len(core)] = spins(patterns.rows[: patterns.size], neurons).T @ exact
-        reach = max(reach, float(np.abs(responses[neurons]).sum(axis=1).max()))
-    return responses, reach
+        bound = max(bound, float(np.abs(responses[neurons]).sum(axis=1).max()))
+    return responses, bound
 
 
 def prepare_factored(
-    source: Catalogue,
-    target: Catalogue,
+    source: PatternIndex,
+    target: PatternIndex,
     widths: tuple[int, int],
     core: Floats,
     diagonal: Floats,
-    shifts: bool,
-) -> Callable[[], Factored]:
+    one_at_a_time: bool,
+) -> Callable[[], FactoredWeights]:
     """Lay the factors out once; each call of the result adds scratch arrays for one thread.
 
-    `widths` are the source's and the target's, and `shifts` says whether neurons will change one at a time.
+    `widths` are the source's and the target's. Neurons that change `one_at_a_time` need the responses.
     """
     columns = _transpose(target, widths[1])
-    digits, rough_diagonal = tile_digits(columns, target.size), rough(diagonal)
+    digits, diagonal_float32 = tile_digits(columns, target.size), padded_float32(diagonal)
     shared = (
         _make_factor(source, widths[0]),
         _make_factor(target, widths[1]),
         columns,
         _tile_core(core),
-        *_tabulate_responses(source, widths[0], core, shifts),
+        *_tabulate_responses(source, widths[0], core, one_at_a_time),
         padded(diagonal),
     )
-    lanes = tile_count(source.size) * LANES
-    return lambda: Factored(
+    padded_size = tile_count(source.size) * VECTOR_SIZE
+    return lambda: FactoredWeights(
         *shared,
-        screen=make_screen(digits, rough_diagonal),
-        overlaps=aligned_zeros(np.float64, lanes),
-        coefficients=aligned_zeros(np.float64, lanes),
-        response=aligned_zeros(np.float64, lanes),
-        ahead=aligned_zeros(np.float64, 2, _AHEAD, lanes),
+        int16_filter=make_filter(digits, diagonal_float32),
+        overlaps=aligned_zeros(np.float64, padded_size),
+        coefficients=aligned_zeros(np.float64, padded_size),
+        response=aligned_zeros(np.float64, padded_size),
+        precomputed=aligned_zeros(np.float64, 2, _PROBES_AT_ONCE, padded_size),
     )

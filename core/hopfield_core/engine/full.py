@@ -1,11 +1,11 @@
 """Weights held as a full matrix.
 
-The weights are rounded in their last bits so that every sum of them is exact. Fields can then follow the
-state flip by flip, starting from those of the nearest stored pattern, and still depend on nothing but the
-present state. For the same reason BLAS gives the same bits for them on every CPU.
+The weights are rounded in their last bits so that every sum of them is exact, whatever its order. A run can
+therefore start from the fields of the nearest stored pattern and add one row for each flip, and still get
+the bits that computing them afresh would give. For the same reason BLAS gives the same sums on every CPU.
 """
 
-# Elements of arrays and lanes have no static type.
+# Elements of arrays and vectors have no static type.
 # mypy: disable-error-code="no-any-return"
 
 from collections.abc import Callable
@@ -14,87 +14,88 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bits import Bits, Floats, blocks, neuron_values, word_count
-from ..compiler.jit import aligned_zeros, compiled_methods, inline
-from ..compiler.simd import LANES, first_lanes, load, lowest_bit, spread, store, store_flags, total
-from .batch import Batch, Flag
+from ..compiler.arrays import aligned_zeros
+from ..compiler.jit import compiled_methods, inline
+from ..compiler.simd import VECTOR_SIZE, broadcast, first_flags, load, lowest_bit, store, store_flags, total
+from .inputs import ProbeBatch, StopFlag
 from .layer import Layer
 from .nearest import INDEX_MASK
 
-_LEAST_LANDMARKS = 64  # beyond these, they take no more room than the matrix
+_MIN_START_ROWS = 64  # more are kept only while they take less room than the matrix
 
 
 @inline
 def _add_rows(fields: Floats, outgoing: Floats, first: int, flags: int, factors: Floats) -> None:
-    """Add the flagged ones of 32 rows, with a word of fields in registers at a time."""
-    for start in range(0, len(fields), 2 * LANES):
-        low, high, rows = load(fields, start), load(fields, start + LANES), flags
+    """Add those of the 32 rows from `first` on that are flagged. 64 fields stay in registers at a time."""
+    for start in range(0, len(fields), 2 * VECTOR_SIZE):
+        low, high, rows = load(fields, start), load(fields, start + VECTOR_SIZE), flags
         while rows:
             row = lowest_bit(rows)
             place = (first + row) * len(fields) + start
             low = low + load(outgoing, place) * factors[row]
-            high = high + load(outgoing, place + LANES) * factors[row]
+            high = high + load(outgoing, place + VECTOR_SIZE) * factors[row]
             rows &= rows - 1
         store(fields, start, low)
-        store(fields, start + LANES, high)
+        store(fields, start + VECTOR_SIZE, high)
 
 
 @compiled_methods
-class Full(NamedTuple):
+class FullWeights(NamedTuple):
     outgoing: Floats  # Wᵀ: a row for each source neuron
-    landmarks: Floats  # for each of the first few patterns x: x, then W x
+    start_fields: Floats  # for each of the first few patterns x: x, then W x
 
-    changes: Floats  # of 32 source neurons
-    held: Floats  # the source state s
-    inflows: Floats  # W s
+    changes: Floats  # scratch: how 32 source neurons have changed
+    state: Floats  # the source state s
+    sums: Floats  # W s
 
-    def expect(self, layer: Layer, batch: Batch, run: int) -> None:
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
         nearest = batch.rankings[run, 0] & INDEX_MASK
-        if nearest < len(self.landmarks):
-            landmark, split = self.landmarks[nearest], len(self.held)
-            for start in range(0, split, LANES):
-                store(self.held, start, load(landmark, start))
-            for start in range(0, len(self.inflows), LANES):
-                store(self.inflows, start, load(landmark, split + start))
+        if nearest < len(self.start_fields):
+            start_row, split = self.start_fields[nearest], len(self.state)
+            for start in range(0, split, VECTOR_SIZE):
+                store(self.state, start, load(start_row, start))
+            for start in range(0, len(self.sums), VECTOR_SIZE):
+                store(self.sums, start, load(start_row, split + start))
 
-    def read(self, source: Layer) -> None:
-        for start in range(0, source.width, LANES):
-            values, held = source.group_values(start // LANES), load(self.held, start)
-            changed = ~(values == held) & first_lanes(source.width - start)
+    def set_state(self, source: Layer) -> None:
+        for start in range(0, source.width, VECTOR_SIZE):
+            values, state = source.group_values(start // VECTOR_SIZE), load(self.state, start)
+            changed = ~(values == state) & first_flags(source.width - start)
             if changed:
-                store(self.held, start, values)
-                store(self.changes, 0, values - held)
-                _add_rows(self.inflows, self.outgoing, start, changed, self.changes)
+                store(self.state, start, values)
+                store(self.changes, 0, values - state)
+                _add_rows(self.sums, self.outgoing, start, changed, self.changes)
 
-    def read_values(self, values: Floats) -> None:
-        for neuron in range(len(self.inflows)):
-            self.inflows[neuron] = 0.0
-        for start in range(0, len(values), LANES):
-            _add_rows(self.inflows, self.outgoing, start, first_lanes(len(values) - start), values[start:])
+    def set_values(self, values: Floats) -> None:
+        for neuron in range(len(self.sums)):
+            self.sums[neuron] = 0.0
+        for start in range(0, len(values), VECTOR_SIZE):
+            _add_rows(self.sums, self.outgoing, start, first_flags(len(values) - start), values[start:])
 
-    def shift(self, source: Layer, neuron: int, change: float) -> None:
-        self.held[neuron] += change
-        for start in range(0, len(self.inflows), LANES):
-            row = load(self.outgoing, neuron * len(self.inflows) + start)
-            store(self.inflows, start, load(self.inflows, start) + row * change)
+    def update_neuron(self, source: Layer, neuron: int, change: float) -> None:
+        self.state[neuron] += change
+        for start in range(0, len(self.sums), VECTOR_SIZE):
+            row = load(self.outgoing, neuron * len(self.sums) + start)
+            store(self.sums, start, load(self.sums, start) + row * change)
 
-    def mark_signs(self, target: Layer, stop: Flag) -> bool:
-        for group in range(len(self.inflows) // LANES):
-            fields = load(self.inflows, group * LANES) + load(target.bias, group * LANES)
-            store_flags(target.rising, group, fields > target.grid)
-            store_flags(target.falling, group, fields < -target.grid)
+    def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
+        for group in range(len(self.sums) // VECTOR_SIZE):
+            fields = load(self.sums, group * VECTOR_SIZE) + load(target.bias, group * VECTOR_SIZE)
+            store_flags(target.positive, group, fields > target.resolution)
+            store_flags(target.negative, group, fields < -target.resolution)
         return False
 
-    def inflow(self, neuron: int, value: float) -> float:
-        return self.inflows[neuron]
+    def weighted_sum(self, neuron: int, value: float) -> float:
+        return self.sums[neuron]
 
-    def is_content(self, target: Layer, neuron: int) -> bool:
-        field = self.inflows[neuron] + target.bias[neuron]
-        return field * (self.held[neuron] - target.middle) > 0
+    def is_stable(self, target: Layer, neuron: int) -> bool:
+        field = self.sums[neuron] + target.bias[neuron]
+        return field * (self.state[neuron] - target.middle) > 0
 
     def coupling_energy(self, target: Layer) -> float:
-        terms = spread(0.0)
-        for group in range(len(self.inflows) // LANES):
-            terms = terms - load(self.inflows, group * LANES) * target.group_values(group)
+        terms = broadcast(0.0)
+        for group in range(len(self.sums) // VECTOR_SIZE):
+            terms = terms - load(self.sums, group * VECTOR_SIZE) * target.group_values(group)
         return 0.5 * total(terms)
 
 
@@ -108,29 +109,29 @@ def summable(matrix: Floats) -> Floats:
     return rounded
 
 
-def make_landmarks(outgoing: Floats, states: Bits, binary: bool) -> Floats:
+def make_start_fields(outgoing: Floats, states: Bits, binary: bool) -> Floats:
     width, targets = outgoing.shape
     sources = 64 * word_count(width)
-    landmarks = aligned_zeros(np.float64, len(states), sources + targets)
+    start_fields = aligned_zeros(np.float64, len(states), sources + targets)
     for rows in blocks(len(states), width):
-        landmarks[rows, :width] = values = neuron_values(states[rows], width, binary)
-        landmarks[rows, sources:] = values @ outgoing
-    return landmarks
+        start_fields[rows, :width] = values = neuron_values(states[rows], width, binary)
+        start_fields[rows, sources:] = values @ outgoing
+    return start_fields
 
 
-def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], Full]:
+def prepare_full(matrix: Floats, patterns: Bits, binary: bool) -> Callable[[], FullWeights]:
     """Lay the matrix out once; each call of the result adds scratch arrays for one thread."""
     width = matrix.shape[1]
     targets, sources = (64 * word_count(size) for size in matrix.shape)
     outgoing = aligned_zeros(np.float64, width, targets)
     for rows in blocks(*matrix.shape):
         outgoing[:, rows] = summable(matrix[rows]).T
-    count = min(len(patterns), max(matrix.size // (sources + targets), _LEAST_LANDMARKS))
-    landmarks = make_landmarks(outgoing, patterns[:count], binary)
-    return lambda: Full(
+    count = min(len(patterns), max(matrix.size // (sources + targets), _MIN_START_ROWS))
+    start_fields = make_start_fields(outgoing, patterns[:count], binary)
+    return lambda: FullWeights(
         outgoing,
-        landmarks,
-        aligned_zeros(np.float64, LANES),
+        start_fields,
+        aligned_zeros(np.float64, VECTOR_SIZE),
         aligned_zeros(np.float64, sources),
         aligned_zeros(np.float64, targets),
     )

@@ -1,131 +1,107 @@
-"""The stored patterns nearest to each probe, and how telling their distances are.
+"""Scans of the stored patterns for those nearest to a probe, by Hamming distance over its known neurons.
 
 A *ranking* is a sorted row of keys, distance × 2³² + index, so that ties fall to the earlier pattern.
 """
 
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from ..bits import Bits, Floats, Indices
+from ..bits import Bits, Indices
 from ..compiler.jit import entry, inline, kernel
-from ..compiler.simd import LANES, first_lanes, is_raised, least, load, local_integers, where
-from .batch import Flag, mask_of
-from .catalogue import Catalogue, tile_distances
-from .words import count_bits
+from ..compiler.simd import VECTOR_SIZE, element, is_set, lowest_bit
+from .inputs import StopFlag, row_for
+from .pattern_index import PatternIndex, tile_distances
 
 KEY_SHIFT = 32
 INDEX_MASK = 2**KEY_SHIFT - 1
 FAR = 2**30
 """A distance beyond any pattern's."""
 
-_LANE_NUMBERS = np.arange(LANES)
 _BLOCK_WORDS = 3072  # 24 KB of patterns stay in the first-level cache while a group of probes passes
 _GROUP = 64
 
 
-class Neighbours(NamedTuple):
-    """What `survey` reports, a row per probe."""
-
-    nearest: NDArray[np.int32]
-    distances: NDArray[np.uint32]
-    ambiguous: NDArray[np.uint8]
-    above_noise: Floats
+@inline
+def _insert(ranking: Indices, key: int) -> None:
+    """Put a key in its place, and drop the last. It has no branches, since they would be mispredicted."""
+    for place in range(len(ranking)):
+        ranking[place], key = min(ranking[place], key), max(ranking[place], key)
 
 
 @inline
 def _rank_tiles(
-    catalogue: Catalogue, start: int, end: int, probe: Bits, unknown: Bits, ranking: Indices
+    stored: PatternIndex, start: int, end: int, probe: Bits, unknown: Bits, ranking: Indices
 ) -> None:
     last = len(ranking) - 1
     for tile in range(start, end):
-        distances = tile_distances(catalogue.tiles, tile, probe, unknown)
+        distances = tile_distances(stored.tiles, tile, probe, unknown)
         closer = distances < (ranking[last] >> KEY_SHIFT)
         if closer == 0:
             continue
-        closer &= first_lanes(catalogue.size - tile * LANES)
-        keys = distances * 2**KEY_SHIFT + load(_LANE_NUMBERS, 0) + tile * LANES
+        closer &= stored.occupied(tile)
         while closer:
-            key = least(where(closer, keys, FAR << KEY_SHIFT))
-            place = last
-            while place > 0 and ranking[place - 1] > key:
-                ranking[place] = ranking[place - 1]
-                place -= 1
-            ranking[place] = key
-            closer &= (keys > key) & (keys < ranking[last])
-
-
-@kernel
-def _rank(
-    catalogue: Catalogue, probes: Bits, unknown: Bits, within: int, rankings: Indices, stop: Flag
-) -> None:
-    for probe in range(len(rankings)):
-        for place in range(rankings.shape[1]):
-            rankings[probe, place] = within << KEY_SHIFT
-    tiles = (catalogue.size + LANES - 1) // LANES
-    block = max(1, _BLOCK_WORDS // (LANES * probes.shape[1]))
-    for group in range(0, len(probes), _GROUP):
-        for start in range(0, tiles, block):
-            if is_raised(stop):
-                return
-            end = min(start + block, tiles)
-            for probe in range(group, min(group + _GROUP, len(probes))):
-                mask = unknown[mask_of(probe, unknown)]
-                _rank_tiles(catalogue, start, end, probes[probe], mask, rankings[probe])
-
-
-@kernel
-def above_noise(distance: int, neurons: int, patterns: int) -> float:
-    """(1 - BinomialCDF(distance; neurons, ½))^patterns: the chance that coin flips come less close."""
-    if 2 * distance < neurons and (neurons - 2 * distance) ** 2 > 120 * neurons:
-        return 1.0  # by Hoeffding's inequality the CDF is below e⁻⁶⁰
-    # Binomial coefficients relative to the middle one, outwards, each with its mirror image.
-    farther = everything = 0.0
-    term, k = 1.0, neurons // 2
-    while k >= 0 and term > 1e-30:
-        mirror = term if 2 * k < neurons else 0.0
-        everything += term + mirror
-        farther += term * (k > distance) + mirror * (neurons - k > distance)
-        term *= k / (neurons - k + 1)
-        k -= 1
-    chance, square = 1.0, farther / everything
-    while patterns:
-        if patterns & 1:
-            chance *= square
-        square *= square
-        patterns >>= 1
-    return chance
+            position = lowest_bit(closer)
+            _insert(ranking, element(distances, position) << KEY_SHIFT | tile * VECTOR_SIZE + position)
+            closer &= closer - 1
 
 
 @entry
-def survey(
-    catalogue: Catalogue,
-    width: int,
-    probes: Bits,
-    unknown: Bits,
-    within: int,
-    rankings: Indices,
-    found: Neighbours,
-    stop: Flag,
+def rank_patterns(
+    stored: PatternIndex, probes: Bits, unknown: Bits, rankings: Indices, stop: StopFlag
 ) -> None:
-    """Rank the patterns closer than `within` to each probe. Places left over get that distance."""
-    _rank(catalogue, probes, unknown, within, rankings, stop)
-    # Probes of one batch mostly share a few distances, so one that had this distance may have the answer.
-    recent = local_integers(0)
-    for probe in range(len(probes)):
-        ranking = rankings[probe]
-        for place in range(found.nearest.shape[1]):
-            found.nearest[probe, place] = ranking[place] & INDEX_MASK
-            found.distances[probe, place] = ranking[place] >> KEY_SHIFT
-        distance = ranking[0] >> KEY_SHIFT
-        found.ambiguous[probe] = distance < within and distance == ranking[1] >> KEY_SHIFT
-        twin = recent[distance % LANES]
-        if distance >= within:
-            found.above_noise[probe] = 0.0
-        elif len(unknown) == 1 and twin < probe and rankings[twin, 0] >> KEY_SHIFT == distance:
-            found.above_noise[probe] = found.above_noise[twin]
-        else:
-            known = width - count_bits(unknown[mask_of(probe, unknown)])
-            found.above_noise[probe] = above_noise(distance, known, catalogue.size)
-            recent[distance % LANES] = probe
+    """Enter into each probe's ranking the patterns that are nearer than the ranking's last entry."""
+    tiles = stored.tile_total()
+    block = max(1, _BLOCK_WORDS // (VECTOR_SIZE * probes.shape[1]))
+    for group in range(0, len(probes), _GROUP):
+        for start in range(0, tiles, block):
+            if is_set(stop):
+                return
+            end = min(start + block, tiles)
+            for probe in range(group, min(group + _GROUP, len(probes))):
+                _rank_tiles(
+                    stored, start, end, probes[probe], unknown[row_for(probe, unknown)], rankings[probe]
+                )
+
+
+@kernel
+def distance_to_other_label(
+    stored: PatternIndex, label_ids: Indices, label_id: int, probe: Bits, unknown: Bits, within: int
+) -> int:
+    """The distance to the nearest pattern with another label, or `within` if none is nearer than that."""
+    for tile in range(stored.tile_total()):
+        distances = tile_distances(stored.tiles, tile, probe, unknown)
+        closer = (distances < within) & stored.occupied(tile)
+        while closer:
+            position = lowest_bit(closer)
+            if label_ids[tile * VECTOR_SIZE + position] != label_id:
+                within = min(within, element(distances, position))
+            closer &= closer - 1
+    return within
+
+
+@inline
+def is_ambiguous(
+    stored: PatternIndex, label_ids: Indices, probe: Bits, unknown: Bits, ranking: Indices
+) -> bool:
+    """Whether patterns of different labels tie as the nearest."""
+    distance, label_id = ranking[0] >> KEY_SHIFT, label_ids[ranking[0] & INDEX_MASK]
+    for place in range(1, len(ranking)):
+        if ranking[place] >> KEY_SHIFT > distance:
+            return False
+        if label_ids[ranking[place] & INDEX_MASK] != label_id:
+            return True
+    # The whole ranking ties under one label, and the tie may go on beyond it.
+    return bool(
+        distance_to_other_label(stored, label_ids, label_id, probe, unknown, distance + 1) == distance
+    )
+
+
+@entry
+def measure_separation(
+    stored: PatternIndex, label_ids: Indices, chosen: Indices, no_mask: Bits, found: Indices, stop: StopFlag
+) -> None:
+    """Each chosen pattern's distance to its nearest of another label, or FAR."""
+    for place in range(len(chosen)):
+        if is_set(stop):
+            return
+        own = chosen[place]
+        found[place] = distance_to_other_label(
+            stored, label_ids, label_ids[own], stored.rows[own], no_mask[0], FAR
+        )

@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
-from ..compiler.jit import aligned_zeros, compiled_methods, inline, kernel
-from ..compiler.simd import LANES, load, natural, spread, store, where
+from ..compiler.arrays import aligned_zeros
+from ..compiler.jit import compiled_methods, inline, kernel
+from ..compiler.simd import VECTOR_SIZE, broadcast, load, non_negative, store, where
 from .words import GOLDEN, mix
 
 Order = NDArray[np.int32]
 
 UPDATES = ("sync", "sequential", "random", "strongest")
-SYNC, SEQUENTIAL, RANDOM, STRONGEST = range(4)
+SYNC, RANDOM, STRONGEST = map(UPDATES.index, ("sync", "random", "strongest"))
 
-_RUN = 256  # up to this many entries, comparing all with all beats merging
+_BLOCK = 256  # up to this many entries, comparing each with every other is faster than merging
 _ASCENDING, _FIRST_SHUFFLE, _ROWS = 2, 3, 11
 
 
@@ -30,35 +31,35 @@ def _shuffle(order: Order, stream: np.uint64) -> None:
 
 
 @inline
-def _sort_run(strengths: Floats, neurons: Order, start: int, end: int, tallies: Indices) -> None:
-    """Move a run from row 0 to row 1, each entry to the place after all those stronger than it."""
-    for first in range(start, end, LANES):
-        own, stronger = load(strengths, first), spread(0)
+def _sort_block(strengths: Floats, neurons: Order, start: int, end: int, counts: Indices) -> None:
+    """Sort a block from row 0 into row 1: an entry's place is the number of entries stronger than it."""
+    for first in range(start, end, VECTOR_SIZE):
+        own, stronger = load(strengths, first), broadcast(0)
         for other in range(start, end):
-            stronger = where(own < strengths[0, natural(other)], stronger + 1, stronger)
-        store(tallies, first - start, stronger)
-        store(tallies, _RUN + first - start, spread(0))
+            stronger = where(own < strengths[0, non_negative(other)], stronger + 1, stronger)
+        store(counts, first - start, stronger)
+        store(counts, _BLOCK + first - start, broadcast(0))
     for entry in range(end - start):
-        rank = natural(tallies[0, entry])
-        place = natural(start + rank + tallies[1, rank])
-        tallies[1, rank] += 1  # the next entry that ties goes one further
+        rank = non_negative(counts[0, entry])
+        place = non_negative(start + rank + counts[1, rank])
+        counts[1, rank] += 1  # the next entry that ties goes one further
         strengths[1, place], neurons[1, place] = strengths[0, start + entry], neurons[0, start + entry]
 
 
 @kernel
-def _sort(strengths: Floats, neurons: Order, count: int, tallies: Indices) -> int:
+def _sort(strengths: Floats, neurons: Order, count: int, counts: Indices) -> int:
     """Sort row 0 by falling strength, ties in their given order. Returns whether that ends in row 0 or 1."""
-    for start in range(0, count, _RUN):
-        _sort_run(strengths, neurons, start, min(start + _RUN, count), tallies)
-    row, length = 1, _RUN
+    for start in range(0, count, _BLOCK):
+        _sort_block(strengths, neurons, start, min(start + _BLOCK, count), counts)
+    row, length = 1, _BLOCK
     while length < count:
         for start in range(0, count, 2 * length):
             left, middle, end = start, min(start + length, count), min(start + 2 * length, count)
             right = middle
             for place in range(start, end):
-                stronger = strengths[row, natural(right)] > strengths[row, natural(left)]
+                stronger = strengths[row, non_negative(right)] > strengths[row, non_negative(left)]
                 overtakes = (right < end) & ((left == middle) | stronger)
-                taken = natural(right if overtakes else left)
+                taken = non_negative(right if overtakes else left)
                 strengths[1 - row, place] = strengths[row, taken]
                 neurons[1 - row, place] = neurons[row, taken]
                 left, right = left + 1 - overtakes, right + overtakes
@@ -67,26 +68,28 @@ def _sort(strengths: Floats, neurons: Order, count: int, tallies: Indices) -> in
 
 
 @compiled_methods
-class Orders(NamedTuple):
+class VisitOrders(NamedTuple):
     """A table of orders: two rows to sort in, the ascending one, and shuffles.
 
-    Every probe sees the same shuffles, so those of the first few iterations are kept.
+    Every probe of a batch gets the same shuffles, so those of the first few iterations are kept.
     """
 
     table: Order
-    streams: Bits  # from which each shuffle was drawn
+    streams: Bits  # the random stream from which each kept shuffle was drawn
     strengths: Floats
-    tallies: Indices
+    counts: Indices
 
-    def nominate(self, place: int, neuron: int, field: float, grid: float) -> None:
+    def add_candidate(self, place: int, neuron: int, field: float, resolution: float) -> None:
         """Enter a neuron for a `strongest` iteration."""
-        self.strengths[0, natural(place)] = np.rint(abs(field) / grid) if grid else abs(field)
-        self.table[0, natural(place)] = neuron
+        self.strengths[0, non_negative(place)] = (
+            np.rint(abs(field) / resolution) if resolution else abs(field)
+        )
+        self.table[0, non_negative(place)] = neuron
 
     def arrange(self, update: int, seed: np.uint64, iteration: int, count: int) -> int:
-        """The row that holds an iteration's order; for `strongest`, of the `count` neurons nominated."""
+        """The row that holds an iteration's order; for `strongest`, of the `count` candidates."""
         if update == STRONGEST:
-            return _sort(self.strengths, self.table, count, self.tallies)
+            return _sort(self.strengths, self.table, count, self.counts)
         if update != RANDOM:
             return _ASCENDING
         stream = mix(mix(seed) + np.uint64(iteration)) | np.uint64(1)
@@ -97,9 +100,12 @@ class Orders(NamedTuple):
         return row
 
 
-def make_orders(width: int) -> Orders:
+def make_orders(width: int) -> VisitOrders:
     table = np.empty((_ROWS, width), np.int32)
     table[_ASCENDING] = np.arange(width)
-    return Orders(
-        table, np.zeros(_ROWS, np.uint64), np.zeros((2, width + LANES)), aligned_zeros(np.int64, 2, _RUN)
+    return VisitOrders(
+        table,
+        np.zeros(_ROWS, np.uint64),
+        np.zeros((2, width + VECTOR_SIZE)),
+        aligned_zeros(np.int64, 2, _BLOCK),
     )

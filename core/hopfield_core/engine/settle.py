@@ -7,32 +7,30 @@ from numpy.typing import NDArray
 
 from ..bits import Bits, Floats, Indices
 from ..compiler.jit import entry, inline, kernel
-from ..compiler.simd import is_raised
-from .batch import Batch, Plan, mask_of
-from .catalogue import Catalogue
+from ..compiler.simd import is_set
+from .codes import MatchCode, OutcomeCode
+from .dynamics import Dynamics
 from .history import History
+from .inputs import ProbeBatch, RunSettings, row_for
 from .layer import Layer
-from .networks import Network
+from .pattern_index import PatternIndex
 from .words import copy_row
 
-STABLE, OSCILLATING, UNSTABLE = 1, 2, 3
-STORED, INVERSE, SPURIOUS = 1, 2, 3
 
-
-class Ends(NamedTuple):
+class RunEnds(NamedTuple):
     """How each run ended."""
 
     states: Bits
-    hidden: Bits  # also gives the hidden state from which each run starts
+    extra_state: Bits  # each run also starts from its row of this
     outcomes: NDArray[np.uint8]
     iterations: NDArray[np.uint32]
     energies: Floats
     periods: NDArray[np.uint32]
     matches: NDArray[np.uint8]
-    indices: NDArray[np.int32]
+    indices: NDArray[np.int32]  # of the pattern reached, or -1
 
 
-class Tape(NamedTuple):
+class TraceBuffer(NamedTuple):
     """Room for some consecutive states of each run. With no windows, nothing is recorded."""
 
     windows: Indices  # for each run: the first iteration to record, how many, and the row at which they go
@@ -41,99 +39,116 @@ class Tape(NamedTuple):
 
 
 @kernel
-def _energy(network: Network, plan: Plan) -> float:
-    return network.energy(plan) + 0.0  # never -0.0
+def _energy(dynamics: Dynamics, settings: RunSettings) -> float:
+    return dynamics.energy(settings) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 @inline
-def _record(tape: Tape, run: int, iteration: int, network: Network, plan: Plan) -> None:
-    if len(tape.windows):
-        offset = iteration - tape.windows[run, 0]
-        if 0 <= offset < tape.windows[run, 1]:
-            copy_row(network.layer.on, tape.states[tape.windows[run, 2] + offset])
-            tape.energies[tape.windows[run, 2] + offset] = _energy(network, plan)
+def _record(trace: TraceBuffer, run: int, iteration: int, dynamics: Dynamics, settings: RunSettings) -> None:
+    if len(trace.windows):
+        offset = iteration - trace.windows[run, 0]
+        if 0 <= offset < trace.windows[run, 1]:
+            copy_row(dynamics.layer.on, trace.states[trace.windows[run, 2] + offset])
+            trace.energies[trace.windows[run, 2] + offset] = _energy(dynamics, settings)
 
 
 @inline
-def _is_resting(resting: Floats, stored: int) -> bool:
-    return 0 <= stored < len(resting) and not np.isnan(resting[stored])
+def _is_known_fixed_point(fixed_point_energies: Floats, reached: int) -> bool:
+    return 0 <= reached < len(fixed_point_energies) and not np.isnan(fixed_point_energies[reached])
 
 
 @inline
 def _settle(
-    network: Network,
-    plan: Plan,
-    catalogue: Catalogue,
-    resting: Floats,
+    dynamics: Dynamics,
+    settings: RunSettings,
+    stored: PatternIndex,
+    fixed_point_energies: Floats,
     history: History,
-    tape: Tape,
+    trace: TraceBuffer,
     run: int,
-) -> tuple[int, int, int, int]:
+) -> tuple[OutcomeCode, int, int, int]:
     """Run from the present state. Returns the outcome, iterations, period, and the pattern reached or -1."""
-    layer = network.layer
+    layer = dynamics.layer
     iteration, settled = 0, False
     while True:
-        stored = catalogue.locate(layer.on)[1]
+        reached = stored.locate(layer.on)[1]
         if settled:
-            return STABLE, iteration, 0, stored
-        if iteration < plan.max_iterations and _is_resting(resting, stored) and layer.first_undecided() < 0:
-            return STABLE, iteration + 1, 0, stored
-        period = history.revisit(layer, network.hidden, iteration) if plan.may_cycle else 0
+            return OutcomeCode.STABLE, iteration, 0, reached
+        if (
+            iteration < settings.max_iterations
+            and _is_known_fixed_point(fixed_point_energies, reached)
+            and layer.first_unknown() < 0
+        ):
+            return OutcomeCode.STABLE, iteration + 1, 0, reached
+        period = history.revisit(layer, dynamics.extra_state, iteration) if settings.may_cycle else 0
         if period:
-            return OSCILLATING, iteration, period, stored
-        if iteration == plan.max_iterations or is_raised(plan.stop):
-            return UNSTABLE, iteration, 0, stored
-        _record(tape, run, iteration, network, plan)
+            return OutcomeCode.OSCILLATING, iteration, period, reached
+        if iteration == settings.max_iterations or is_set(settings.stop):
+            return OutcomeCode.UNSTABLE, iteration, 0, reached
+        _record(trace, run, iteration, dynamics, settings)
         iteration += 1
-        change = network.advance(plan, iteration)
-        undecided = layer.first_undecided()
-        settled = undecided < 0 and change <= plan.tolerance
-        if undecided >= 0 and change == 0:
-            layer.turn(undecided, False)
+        change = dynamics.advance(settings, iteration)
+        unknown = layer.first_unknown()
+        settled = unknown < 0 and change <= settings.tolerance
+        if unknown >= 0 and change == 0:
+            # Ties hold every unknown neuron, so one is turned off to let the run go on.
+            layer.set_neuron(unknown, False)
 
 
 @inline
-def _is_inverse(catalogue: Catalogue, layer: Layer) -> bool:
-    inverse = layer.rising  # free between runs
+def _other_match(stored: PatternIndex, layer: Layer) -> MatchCode:
+    """The match of a state that is no stored pattern."""
+    inverse = layer.positive  # no run needs this array now, so it serves as scratch
     for word in range(len(inverse)):
-        inverse[word] = layer.on[word] ^ layer.everyone[word]
-    return catalogue.locate(inverse)[1] >= 0
+        inverse[word] = layer.on[word] ^ layer.all_neurons[word]
+    return MatchCode.INVERSE if stored.locate(inverse)[1] >= 0 else MatchCode.SPURIOUS
 
 
 @entry
 def settle_all(
-    network: Network,
-    catalogue: Catalogue,
-    resting: Floats,
+    dynamics: Dynamics,
+    stored: PatternIndex,
+    fixed_point_energies: Floats,
     history: History,
-    plan: Plan,
-    batch: Batch,
-    ends: Ends,
-    tape: Tape,
+    settings: RunSettings,
+    batch: ProbeBatch,
+    ends: RunEnds,
+    trace: TraceBuffer,
 ) -> int:
     """Run every probe, and count the runs that oscillate.
 
-    `resting` holds the energy of each stored pattern that a run has found to be a fixed point, and NaN for
-    the others. Later runs that reach such a pattern skip the iteration that confirms it. It may be empty.
+    `fixed_point_energies` holds the energy of each stored pattern that a run has found to be a fixed point,
+    and NaN for the others. Later runs that reach such a pattern skip the iteration that confirms it. It
+    may be empty.
     """
-    layer = network.layer
+    layer = dynamics.layer
+    proves_fixed_points = settings.tolerance < 1 and not settings.has_mask
     oscillating = 0
     for run in range(len(batch.probes)):
-        layer.assign(batch.probes[run], batch.unknown[mask_of(run, batch.unknown)], plan.clamp)
-        copy_row(ends.hidden[run], network.hidden)
-        network.begin(batch, run)
-        outcome, iterations, period, stored = _settle(network, plan, catalogue, resting, history, tape, run)
-        layer.drop_undecided()
-        _record(tape, run, iterations, network, plan)
-        energy = resting[stored] if _is_resting(resting, stored) else _energy(network, plan)
-        if is_raised(plan.stop):
+        layer.assign(
+            batch.probes[run],
+            batch.unknown[row_for(run, batch.unknown)],
+            batch.clamped[row_for(run, batch.clamped)],
+        )
+        copy_row(ends.extra_state[run], dynamics.extra_state)
+        dynamics.begin(batch, run)
+        outcome, iterations, period, reached = _settle(
+            dynamics, settings, stored, fixed_point_energies, history, trace, run
+        )
+        layer.turn_off_unknown()
+        _record(trace, run, iterations, dynamics, settings)
+        if _is_known_fixed_point(fixed_point_energies, reached):
+            energy = fixed_point_energies[reached]
+        else:
+            energy = _energy(dynamics, settings)
+        if is_set(settings.stop):
             break
-        if outcome == STABLE and 0 <= stored < len(resting) and plan.tolerance < 1 and not plan.clamp:
-            resting[stored] = energy
+        if proves_fixed_points and outcome == OutcomeCode.STABLE and 0 <= reached < len(fixed_point_energies):
+            fixed_point_energies[reached] = energy
         copy_row(layer.on, ends.states[run])
-        copy_row(network.hidden, ends.hidden[run])
+        copy_row(dynamics.extra_state, ends.extra_state[run])
         ends.outcomes[run], ends.iterations[run], ends.periods[run] = outcome, iterations, period
-        ends.energies[run], ends.indices[run] = energy, stored
-        ends.matches[run] = STORED if stored >= 0 else INVERSE if _is_inverse(catalogue, layer) else SPURIOUS
-        oscillating += outcome == OSCILLATING
+        ends.energies[run], ends.indices[run] = energy, reached
+        ends.matches[run] = MatchCode.STORED if reached >= 0 else _other_match(stored, layer)
+        oscillating += outcome == OutcomeCode.OSCILLATING
     return oscillating

@@ -4,19 +4,19 @@ import numpy as np
 
 from ..bits import Bits
 from ..compiler.jit import inline
-from ..compiler.simd import natural, popcount
+from ..compiler.simd import non_negative, popcount
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inline
 def bit(row: Bits, neuron: int) -> int:
-    return (np.int64(row[natural(neuron >> 6)]) >> (neuron & 63)) & 1  # type: ignore[return-value]
+    return (np.int64(row[non_negative(neuron >> 6)]) >> (neuron & 63)) & 1  # type: ignore[return-value]
 
 
 @inline
 def set_bit(row: Bits, neuron: int, on: bool) -> None:
-    word, place = natural(neuron >> 6), np.uint64(neuron & 63)
+    word, place = non_negative(neuron >> 6), np.uint64(neuron & 63)
     row[word] = row[word] & ~(np.uint64(1) << place) | np.uint64(on) << place
 
 
@@ -26,6 +26,14 @@ def count_bits(row: Bits) -> int:
     for word in range(len(row)):
         count += popcount(row[word])
     return count
+
+
+@inline
+def hamming_distance(first: Bits, second: Bits, ignored: Bits) -> int:
+    distance = 0
+    for word in range(len(first)):
+        distance += popcount((first[word] ^ second[word]) & ~ignored[word])
+    return distance
 
 
 @inline

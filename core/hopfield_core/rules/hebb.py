@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ..synapses import Synapses
-from .lesson import Lesson, Taught
+from ..weight_matrix import WeightMatrix
+from .training import LayerWeights, TrainingSet
 
 
-def hebb(lesson: Lesson) -> Taught:
-    source, target = lesson.source, lesson.target
+def hebb(training: TrainingSet) -> LayerWeights:
+    source, target = training.source, training.target
     thresholds = np.zeros(target.width)
-    if lesson.low_rank:
-        diagonal = None if lesson.paired else np.full(source.width, float(len(source)))
-        return Synapses(source, target, bound=0.0, diagonal=diagonal), thresholds
-    lesson.reserve(source.width * target.width)
-    matrix = lesson.correlations(target, source)
-    if not lesson.paired:
+    if training.low_rank:
+        diagonal = None if training.paired else np.full(source.width, float(len(source)))
+        return WeightMatrix(source, target, bound=0.0, diagonal=diagonal), thresholds
+    training.reserve(source.width * target.width)
+    matrix = training.correlations(target, source)
+    if not training.paired:
         np.fill_diagonal(matrix, 0.0)
-    return Synapses(source, target, bound=0.0, matrix=matrix), thresholds
+    return WeightMatrix(source, target, bound=0.0, matrix=matrix), thresholds

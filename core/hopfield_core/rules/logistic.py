@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..bits import Floats, blocks, spins
-from ..synapses import Synapses
-from .lesson import Lesson, Taught
+from ..weight_matrix import WeightMatrix
+from .training import LayerWeights, TrainingSet
 
 PENALTY = 0.1
 
@@ -22,23 +22,23 @@ _GRADIENT_DROP = 1e-5
 Objective = Callable[[Floats], tuple[float, Floats]]
 
 
-def logistic(lesson: Lesson) -> Taught:
-    width = lesson.source.width
-    lesson.reserve((2 * _REMEMBERED_STEPS + 7) * width**2)
-    mean = lesson.mean_pattern()
-    matrix = _minimise(lambda point: _loss(lesson, mean, point), np.zeros((width, width)))
+def logistic(training: TrainingSet) -> LayerWeights:
+    width = training.source.width
+    training.reserve((2 * _REMEMBERED_STEPS + 7) * width**2)
+    mean = training.mean_pattern()
+    matrix = _minimise(lambda point: _loss(training, mean, point), np.zeros((width, width)))
     offsets = matrix.diagonal().copy()
     np.fill_diagonal(matrix, 0.0)
-    return Synapses.of_matrix(lesson.source, matrix), matrix @ mean - offsets
+    return WeightMatrix.of_matrix(training.source, matrix), matrix @ mean - offsets
 
 
-def _loss(lesson: Lesson, mean: Floats, point: Floats) -> tuple[float, Floats]:
+def _loss(training: TrainingSet, mean: Floats, point: Floats) -> tuple[float, Floats]:
     """The loss and its gradient at `point`, which is W with b on its diagonal."""
-    patterns, offsets = lesson.source, point.diagonal()
+    patterns, offsets = training.source, point.diagonal()
     loss = PENALTY / 2 * float(np.vdot(point, point))
     gradient, offset_gradient = np.zeros_like(point), PENALTY * offsets
     for rows in blocks(len(patterns), patterns.width):
-        lesson.stop.check()
+        training.stop.check()
         x = spins(patterns.rows[rows], slice(0, patterns.width))
         centred = x - mean
         margins = 2 * x * (centred @ point + (1 - centred) * offsets)
@@ -54,7 +54,7 @@ def _loss(lesson: Lesson, mean: Floats, point: Floats) -> tuple[float, Floats]:
 
 
 def _minimise(objective: Objective, point: Floats) -> Floats:
-    """L-BFGS with backtracking. SciPy's holds the GIL and several times the memory."""
+    """L-BFGS with backtracking. SciPy's would hold the GIL, and need several times the memory."""
     loss, gradient = objective(point)
     goal = _GRADIENT_DROP * np.linalg.norm(gradient)
     steps: deque[tuple[Floats, Floats, float]] = deque(maxlen=_REMEMBERED_STEPS)
@@ -64,11 +64,11 @@ def _minimise(objective: Objective, point: Floats) -> Floats:
         step = _newton_step(gradient, steps)
         while (trial := objective(point + step))[0] > loss + 1e-4 * np.vdot(gradient, step):
             step /= 4
-        turn = trial[1] - gradient
-        curvature = float(np.vdot(step, turn))
-        if curvature <= 0:  # the loss is strictly convex, so only rounding is left
+        gradient_change = trial[1] - gradient
+        curvature = float(np.vdot(step, gradient_change))
+        if curvature <= 0:  # the loss is strictly convex, so the step was lost in rounding
             break
-        steps.append((step, turn, curvature))
+        steps.append((step, gradient_change, curvature))
         point += step
         loss, gradient = trial
     return point
@@ -79,11 +79,11 @@ def _newton_step(gradient: Floats, steps: deque[tuple[Floats, Floats, float]]) -
     if not steps:
         return -gradient / np.linalg.norm(gradient)
     direction, shares = -gradient, []
-    for step, turn, curvature in reversed(steps):
+    for step, gradient_change, curvature in reversed(steps):
         shares.append(np.vdot(step, direction) / curvature)
-        direction -= shares[-1] * turn
-    _, turn, curvature = steps[-1]
-    direction *= curvature / np.vdot(turn, turn)
-    for step, turn, curvature in steps:
-        direction += (shares.pop() - np.vdot(turn, direction) / curvature) * step
+        direction -= shares[-1] * gradient_change
+    _, gradient_change, curvature = steps[-1]
+    direction *= curvature / np.vdot(gradient_change, gradient_change)
+    for step, gradient_change, curvature in steps:
+        direction += (shares.pop() - np.vdot(gradient_change, direction) / curvature) * step
     return direction

@@ -8,20 +8,21 @@ import numpy as np
 
 from ..bits import Floats, spins
 from ..errors import Refused
-from ..synapses import Synapses, mirror_upper_triangle
-from .lesson import Lesson, Taught
+from ..weight_matrix import WeightMatrix, mirror_upper_triangle
+from .training import LayerWeights, TrainingSet
 
 _BLOCK = 128
 _LARGEST_WEIGHT = 1e100
 
 
-def storkey(lesson: Lesson) -> Taught:
-    patterns, width = lesson.source, lesson.source.width
-    lesson.reserve(2 * width**2)
+def storkey(training: TrainingSet) -> LayerWeights:
+    patterns, width = training.source, training.source.width
+    training.reserve(2 * width**2)
     matrix = np.zeros((width, width))
-    step = min(_BLOCK, width)  # a block grows W by up to (1 + 2/N)^step before the terms that cancel it
+    # Within a block W grows by (1 + 2/N)^step before other terms cancel that, so a long one loses digits.
+    step = min(_BLOCK, width)
     for start in range(0, len(patterns), step):
-        lesson.stop.check()
+        training.stop.check()
         _learn_block(matrix, spins(patterns.rows[start : start + step], slice(0, width)))
         if max(matrix.max(), -matrix.min()) > _LARGEST_WEIGHT:
             raise Refused(
@@ -29,7 +30,7 @@ def storkey(lesson: Lesson) -> Taught:
                 "store fewer, or use the rule dense"
             )
     mirror_upper_triangle(matrix)
-    return Synapses.of_matrix(patterns, matrix), np.zeros(width)
+    return WeightMatrix.of_matrix(patterns, matrix), np.zeros(width)
 
 
 def _learn_block(matrix: Floats, block: Floats) -> None:

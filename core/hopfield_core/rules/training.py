@@ -1,5 +1,6 @@
 """What a learning rule is given, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,17 +9,17 @@ from ..bits import Floats, blocks, spins, unpack
 from ..errors import require_room
 from ..patterns import PatternSet
 from ..stop import Stop
-from ..synapses import Synapses
+from ..weight_matrix import WeightMatrix
 
 SMALL_MATRIX = 128**2
 _BLOCK = 1024
 
-Taught = tuple[Synapses, Floats]
+LayerWeights = tuple[WeightMatrix, Floats]
 """Weights, and the thresholds of their target layer, both for bipolar neurons."""
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """Learn to produce each target pattern from its source. Unless these are pairs, the two are the same."""
 
     rule: str
@@ -27,20 +28,23 @@ class Lesson:
     paired: bool
     max_bytes: int
     stop: Stop
+    admit: Callable[[int], None]
 
     @property
     def low_rank(self) -> bool:
-        """Whether to keep the matrix as factors: when it is not small, and the patterns are fewer numbers."""
+        """Whether to keep the matrix as factors: if it is large, and they hold fewer numbers."""
         sources, targets = self.source.width, self.target.width
         laid_out = max(sources, 64) * max(targets, 64)  # kernels round a narrow layer up to a word
         return sources * targets > SMALL_MATRIX and len(self.source) * (sources + targets) <= laid_out
 
     def reserve(self, floats: int) -> None:
+        """A rule calls this before it allocates so many float64 numbers."""
         what = f"learning {len(self.source):,} patterns of {self.source.width:,} neurons by {self.rule}"
         require_room(floats, self.max_bytes, what, "use the rule dense, which keeps only the patterns")
+        self.admit(8 * floats)
 
     def correlations(self, left: PatternSet, right: PatternSet) -> Floats:
-        """Σ_μ left_μ right_μᵀ, exactly: float32 holds the sums over a block."""
+        """Σ_μ left_μ right_μᵀ, exactly, since float32 holds the whole numbers that a block adds up to."""
         result = np.zeros((left.width, right.width))
         for start in range(0, len(left), _BLOCK):
             self.stop.check()

@@ -1,0 +1,128 @@
+"""Finds the signs of most fields of factored weights in 16-bit arithmetic, which is much faster.
+
+The fields are Yᵀc plus a term of each neuron's own. The coefficients c are rounded towards zero to whole
+*steps* of a unit so small that their sums just fit 16 bits, and those sums are looked up four patterns at a
+time. An estimate is wrong by at most the *error bound*: all that rounding took off c, plus all that c has
+changed since. So an estimate that is larger than the bound has the true field's sign.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bits import Floats, word_count
+from ..compiler.arrays import aligned_zeros
+from ..compiler.jit import compiled_methods
+from ..compiler.simd import (
+    VECTOR_SIZE,
+    Vector,
+    broadcast,
+    convert,
+    load,
+    load_flags,
+    look_up,
+    magnitude,
+    store,
+    store_flags,
+    total,
+    where,
+)
+from .layer import Floats32, Layer
+
+Ints16 = NDArray[np.int16]
+
+_ELEMENTS_WITH_BIT = (0xAAAAAAAA, 0xCCCCCCCC, 0xF0F0F0F0, 0xFF00FF00)
+
+
+@compiled_methods
+class Int16Filter(NamedTuple):
+    digits: Ints16  # (groups of neurons, sixteens of patterns, 32): each neuron's bits in those patterns
+    diagonal: Floats32
+    rounding: float  # a bound on float32's error in the diagonal's term
+
+    steps: Ints16
+    tables: Ints16  # for each four patterns, the 16 sums ± step ± step ± step ± step
+    margins: Floats32  # each estimate times its neuron's spin, as of `mark`
+    error_bound: Floats  # one number, in an array so that kernels can change it
+
+    def round_to_steps(self, coefficients: Floats) -> tuple[float, float]:
+        """Fill in `steps`. Returns the unit, and the sum of what the rounding took off."""
+        sizes = cuts = broadcast(0.0)
+        for start in range(0, len(coefficients), VECTOR_SIZE):
+            sizes = sizes + magnitude(load(coefficients, start))
+        size = max(total(sizes), 1e-20)
+        unit, scale = size * (1 / 32760), 32760 / size
+        for start in range(0, len(coefficients), VECTOR_SIZE):
+            steps = convert(load(coefficients, start) * scale, np.int16)
+            store(self.steps, start, steps)
+            cuts = cuts + magnitude(load(coefficients, start) - convert(steps, np.float64) * unit)
+        return unit, total(cuts)
+
+    def fill_tables(self) -> None:
+        for table in range(len(self.tables)):
+            sums = broadcast(np.int16(0))
+            for place in range(4):
+                step = self.steps[4 * table + place]
+                sums = where(_ELEMENTS_WITH_BIT[place], sums + step, sums - step)
+            store(self.tables, table * VECTOR_SIZE, sums)
+
+    def sum_steps(self, group: int) -> Vector:
+        """Yᵀ steps for 32 neurons."""
+        sixteens = self.digits.shape[1]
+        sums = broadcast(np.int16(0))
+        for sixteen in range(sixteens):
+            digits, start = (
+                load(self.digits, (group * sixteens + sixteen) * VECTOR_SIZE),
+                4 * sixteen * VECTOR_SIZE,
+            )
+            low = look_up(load(self.tables, start), digits)
+            low = low + look_up(load(self.tables, start + VECTOR_SIZE), digits >> 4)
+            high = look_up(load(self.tables, start + 2 * VECTOR_SIZE), digits >> 8)
+            high = high + look_up(load(self.tables, start + 3 * VECTOR_SIZE), digits >> 12)
+            sums = sums + (low + high)
+        return sums
+
+    def mark(self, coefficients: Floats, layer: Layer) -> bool:
+        """Fill in the signs that the estimates prove, and say whether any free neuron's is unproven."""
+        unit, cut = self.round_to_steps(coefficients)
+        self.fill_tables()
+        # The extra unit covers the rounding of float32.
+        self.error_bound[0] = error_bound = cut + unit + self.rounding + 2 * layer.resolution
+        blank, off = np.float32(layer.middle), np.float32(layer.middle - layer.swing)
+        unproven = 0
+        for group in range(len(self.digits)):
+            start = group * VECTOR_SIZE
+            on = load_flags(layer.on, group)
+            values = where(on, 1.0, where(load_flags(layer.ignored, group), blank, off))
+            own = load(layer.bias_float32, start) - load(self.diagonal, start) * values
+            estimates = convert(self.sum_steps(group), np.float32) * unit + own
+            positive, negative = estimates > error_bound, estimates < -error_bound
+            store_flags(layer.positive, group, positive)
+            store_flags(layer.negative, group, negative)
+            unproven |= load_flags(layer.free, group) & ~(positive | negative)
+            store(self.margins, start, where(on, estimates, 0.0 - estimates))
+        return unproven != 0
+
+
+def tile_digits(columns: NDArray[np.uint32], patterns: int) -> Ints16:
+    """`Int16Filter.digits`, from a row of bits for each neuron."""
+    width, sixteens = len(columns), (patterns + 15) // 16
+    rows = np.zeros((64 * word_count(width), sixteens), np.int16)
+    rows[:width] = columns.view(np.int16)[:, :sixteens]
+    digits = aligned_zeros(np.int16, len(rows) // VECTOR_SIZE, sixteens, VECTOR_SIZE)
+    digits[:] = rows.reshape(-1, VECTOR_SIZE, sixteens).transpose(0, 2, 1)
+    return digits
+
+
+def make_filter(digits: Ints16, diagonal: Floats32) -> Int16Filter:
+    groups, sixteens, _ = digits.shape
+    return Int16Filter(
+        digits,
+        diagonal,
+        rounding=1e-6 * float(np.abs(diagonal).max()),
+        steps=aligned_zeros(np.int16, 16 * sixteens + VECTOR_SIZE),
+        tables=aligned_zeros(np.int16, 4 * sixteens, VECTOR_SIZE),
+        margins=aligned_zeros(np.float32, groups * VECTOR_SIZE),
+        error_bound=np.zeros(1),
+    )

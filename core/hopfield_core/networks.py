@@ -1,0 +1,127 @@
+"""The three kinds of network. Each lays its weights out once, and makes the kernels' view of them."""
+
+from typing import Protocol
+
+import numpy as np
+
+from .bits import spins
+from .engine.dense import make_dense
+from .engine.dynamics import DiscreteDynamics, Dynamics, GradedDynamics, PairDynamics
+from .engine.layer import RESOLUTION, NeuronCoding, make_layer
+from .engine.orders import make_orders
+from .errors import require_room
+from .models import Model
+from .patterns import PatternSet
+from .runs import WeightArrays
+from .weight_matrix import Arrays, WeightMatrix
+
+_NO_EXTRA_STATE = np.zeros(0, np.uint64)
+
+
+class AnyNetwork(Protocol):
+    energy_always_falls: bool  # with each change of a single neuron, so that no state can come back
+    remembers_fixed_points: bool  # worth it where the iteration that confirms one is costly
+
+    def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
+        """The kernels' view of the network, with scratch arrays of its own."""
+
+    def weights(self, max_bytes: int) -> WeightArrays: ...
+
+
+def open_network(
+    model: Model, patterns: PatternSet, outputs: PatternSet | None, binary: bool, arrays: Arrays
+) -> AnyNetwork:
+    if not model.has_fields:
+        return DenseNetwork(patterns, outputs)
+    coding = NeuronCoding.BIPOLAR
+    if binary:
+        coding = NeuronCoding.BINARY_AS_BIPOLAR if model.binary_as_bipolar else NeuronCoding.BINARY
+    if outputs is None:
+        return RecurrentNetwork(patterns, arrays, coding, symmetric=model.symmetric)
+    return PairNetwork(patterns, outputs, arrays, coding)
+
+
+def _require_room(floats: int, max_bytes: int) -> None:
+    require_room(floats, max_bytes, "the weight matrix", "read the patterns instead, from which it follows")
+
+
+class RecurrentNetwork:
+    """One layer that feeds itself through a weight matrix."""
+
+    remembers_fixed_points = True
+
+    def __init__(
+        self, patterns: PatternSet, arrays: Arrays, coding: NeuronCoding, *, symmetric: bool
+    ) -> None:
+        self.energy_always_falls = symmetric
+        self._matrix = WeightMatrix.from_arrays(patterns, patterns, arrays)
+        self._thresholds = arrays.get("thresholds", np.zeros(patterns.width))
+        self._coding = coding
+        self._make_weights = self._matrix.prepare(
+            binary=coding is not NeuronCoding.BIPOLAR, one_at_a_time=True
+        )
+
+    def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
+        layer = make_layer(self._thresholds, self._matrix.bound, self._coding)
+        weights, orders = self._make_weights(), make_orders(layer.width)
+        if not graded:
+            return DiscreteDynamics(layer, _NO_EXTRA_STATE, weights, orders)
+        activations, targets = np.zeros((2, layer.width))
+        return GradedDynamics(layer, activations.view(np.uint64), activations, targets, weights, orders)
+
+    def weights(self, max_bytes: int) -> WeightArrays:
+        _require_room(len(self._thresholds) ** 2, max_bytes)
+        return WeightArrays(np.vstack(list(self._matrix.row_blocks())), self._thresholds, None)
+
+
+class PairNetwork:
+    """An input and an output layer, each feeding the other through a weight matrix."""
+
+    energy_always_falls = remembers_fixed_points = False
+
+    def __init__(self, inputs: PatternSet, outputs: PatternSet, arrays: Arrays, coding: NeuronCoding) -> None:
+        self._forward = WeightMatrix.from_arrays(inputs, outputs, arrays)
+        self._backward = WeightMatrix.from_arrays(outputs, inputs, arrays, "backward_")
+        self._thresholds = arrays.get("thresholds", np.zeros(inputs.width + outputs.width))
+        self._coding = coding
+        binary = coding is not NeuronCoding.BIPOLAR
+        self._make_weights = [
+            matrix.prepare(binary=binary, one_at_a_time=False) for matrix in (self._forward, self._backward)
+        ]
+
+    def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
+        split = self._forward.source.width
+        inputs = make_layer(self._thresholds[:split], self._backward.bound, self._coding)
+        outputs = make_layer(self._thresholds[split:], self._forward.bound, self._coding)
+        forward, backward = (make() for make in self._make_weights)
+        if reverse:
+            return PairDynamics(outputs, inputs.on, inputs, backward, forward)
+        return PairDynamics(inputs, outputs.on, outputs, forward, backward)
+
+    def weights(self, max_bytes: int) -> WeightArrays:
+        _require_room(2 * self._forward.source.width * self._forward.target.width, max_bytes)
+        return WeightArrays(
+            np.vstack(list(self._forward.row_blocks())),
+            self._thresholds,
+            np.vstack(list(self._backward.row_blocks())),
+        )
+
+
+class DenseNetwork:
+    """The network whose weights are the patterns themselves. For pairs it runs on the probed side alone."""
+
+    energy_always_falls, remembers_fixed_points = True, False
+
+    def __init__(self, patterns: PatternSet, outputs: PatternSet | None) -> None:
+        self._patterns, self._outputs = patterns, outputs
+
+    def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
+        side = self._outputs if reverse and self._outputs is not None else self._patterns
+        layer = make_layer(np.zeros(side.width), 0.0, NeuronCoding.BIPOLAR)._replace(resolution=RESOLUTION)
+        return DiscreteDynamics(layer, _NO_EXTRA_STATE, make_dense(side.index), make_orders(side.width))
+
+    def weights(self, max_bytes: int) -> WeightArrays:
+        width = self._patterns.width
+        _require_room(len(self._patterns) * width, max_bytes)
+        neurons = width + (0 if self._outputs is None else self._outputs.width)
+        return WeightArrays(spins(self._patterns.rows, slice(0, width)), np.zeros(neurons), None)
