@@ -1,16 +1,24 @@
 FROM docker.io/library/python:3.11-slim-bookworm
 
 RUN useradd --create-home --uid 10001 hopfield
-ENV NUMBA_CACHE_DIR=/home/hopfield/kernels
+ENV NUMBA_CACHE_DIR=/opt/kernels HOPFIELD_HEARTBEAT_FILE=/dev/shm/heartbeat
 
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[server]"
 
-USER hopfield
+# The kernels are compiled for this processor. On another, each container compiles them again before it
+# reports healthy. Every user may read them.
+RUN python -c "import hopfield_core; hopfield_core.warm_up()" \
+    && chown -R hopfield /opt/kernels \
+    && chmod -R a+rX /opt/kernels /source/docker
+
+# Kubernetes can tell that a user is not root only from a number.
+USER 10001
 WORKDIR /home/hopfield
-# For this processor. On another, each container compiles again before it reports healthy.
-RUN python -c "import hopfield_core; hopfield_core.warm_up()"
 
 EXPOSE 50051
-ENTRYPOINT ["hopfield"]
+# A server and a worker both keep touching this file while they are healthy, whatever their port or TLS.
+HEALTHCHECK --interval=5s --timeout=5s --start-period=180s \
+    CMD find "$HOPFIELD_HEARTBEAT_FILE" -newermt '-5 seconds' | grep -q .
+ENTRYPOINT ["sh", "/source/docker/entrypoint"]
 CMD ["server"]

@@ -1,69 +1,85 @@
 # docker compose up --build --scale worker=4
 name: hopfield
 
-x-hopfield: &hopfield
-  build: .
-  restart: unless-stopped
-  # Both kinds drain for up to 10 s after SIGTERM.
-  stop_grace_period: 20s
-  depends_on:
-    redis:
-      condition: service_healthy
-
 x-healthcheck: &healthcheck
   interval: 5s
   timeout: 5s
   retries: 3
   start_period: 180s
 
+x-hopfield: &hopfield
+  build: .
+  restart: unless-stopped
+  read_only: true
+  # Both kinds drain for up to 10 s after SIGTERM.
+  stop_grace_period: 20s
+  volumes:
+    - secrets:/secrets:ro
+  depends_on:
+    secrets:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+  healthcheck:
+    <<: *healthcheck
+    test: ["CMD-SHELL", "find /dev/shm/heartbeat -newermt '-5 seconds' | grep -q ."]
+
+x-tokens: &tokens
+  HOPFIELD_TOKEN: ${HOPFIELD_TOKEN:-}
+  HOPFIELD_READ_TOKEN: ${HOPFIELD_READ_TOKEN:-}
+
 services:
+  # Makes Redis's password and remembers the tokens, and then exits.
+  secrets:
+    build: .
+    entrypoint: ["sh", "/source/docker/secrets"]
+    user: root
+    network_mode: none
+    environment: *tokens
+    volumes:
+      - secrets:/secrets
+    healthcheck:
+      disable: true
+
+  # No port is published, but every user of the host can reach a container's address.
   redis:
     image: docker.io/library/redis:8
     command:
       - redis-server
+      - /secrets/redis.conf
       - --appendonly
       - "yes"
       - --appendfsync
       - always
       - --maxmemory-policy
       - noeviction
-      # Only this project's network reaches it: no port is published.
-      - --protected-mode
-      - "no"
     volumes:
       - networks:/data
+      - secrets:/secrets:ro
     restart: unless-stopped
+    depends_on:
+      secrets:
+        condition: service_completed_successfully
     healthcheck:
       <<: *healthcheck
-      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      test: ["CMD-SHELL", "REDISCLI_AUTH=$$(cat /secrets/redis-password) redis-cli ping | grep -q PONG"]
 
   server:
     <<: *hopfield
     command: ["server"]
     environment:
-      HOPFIELD_REDIS_URL: redis://redis:6379
+      <<: *tokens
       HOPFIELD_HOST: 0.0.0.0
-      HOPFIELD_HEARTBEAT_FILE: /tmp/heartbeat
       HOPFIELD_METRICS_PORT: "9464"
       # The port is published on loopback only. Set a token before publishing it further.
       HOPFIELD_ALLOW_ANONYMOUS: "true"
-      HOPFIELD_TOKEN: ${HOPFIELD_TOKEN:-}
-      HOPFIELD_READ_TOKEN: ${HOPFIELD_READ_TOKEN:-}
     ports:
       - 127.0.0.1:50051:50051
-    healthcheck:
-      <<: *healthcheck
-      test: ["CMD-SHELL", "find /tmp/heartbeat -newermt '-5 seconds' | grep -q ."]
 
   worker:
     <<: *hopfield
     command: ["worker"]
-    environment:
-      HOPFIELD_REDIS_URL: redis://redis:6379
-      HOPFIELD_HEARTBEAT_FILE: /tmp/heartbeat
-    healthcheck:
-      <<: *healthcheck
-      test: ["CMD-SHELL", "find /tmp/heartbeat -newermt '-5 seconds' | grep -q ."]
 
 volumes:
   networks:
+  secrets:
