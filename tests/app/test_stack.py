@@ -1,8 +1,12 @@
 """`hopfield up` and `local()`."""
 
+import os
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -13,6 +17,7 @@ from hopfield_app.stack.processes import free_port
 from hopfield_app.stack.stack import HOPFIELD
 from tests.conftest import recovered
 from tests.rig import eventually
+from tests.samples import signs
 
 
 def all_gone(processes):
@@ -29,8 +34,9 @@ def all_gone(processes):
 def up(tmp_path):
     started = []
 
-    def start(port):
-        command = [*HOPFIELD, "up", "--port", str(port), "--workers", "1", "--data-dir", tmp_path / "my data"]
+    def start(port, *options, prefix=(), workers=("--workers", "1")):
+        command = [*prefix, *HOPFIELD, "up", "--port", str(port), *workers, *options]
+        command += ["--data-dir", tmp_path / "my data"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         started.append(subprocess.Popen(command, env=plain_environment(), text=True, **pipes))
         return started[-1]
@@ -67,6 +73,73 @@ def test_up_keeps_its_data_through_kills_and_ctrl_c_stops_it_all(up):
     assert "Traceback" not in second.communicate()[1]
     assert second.returncode == 0
     assert all_gone(children)
+
+
+def test_up_has_a_worker_for_each_core_that_it_may_use_and_passes_its_options_on(up):
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    process = up(free_port(), "--cache-mib", "77", "--log-level", "error", prefix=one_core, workers=())
+    assert "Workers: 1." in process.stdout.readline()
+    [worker] = [child for child in psutil.Process(process.pid).children() if "worker" in child.cmdline()]
+    assert worker.environ().items() >= {("HOPFIELD_CACHE_MIB", "77"), ("HOPFIELD_LOG_LEVEL", "error")}
+
+
+def says(process, text):
+    """Reads standard error up to a line that has `text`."""
+    return any(text in line for line in iter(process.stderr.readline, ""))
+
+
+def test_up_refuses_new_data_while_its_disk_has_room_to_recall_and_delete(up, tmp_path, rng):
+    # A mount namespace gives the stack a small disk of its own, which the test reaches through /proc.
+    mount = 'mount -t tmpfs -o size=64m disk "$0" && exec "$@"'
+    port = free_port()
+    process = up(port, prefix=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path])
+    assert "Ready" in process.stdout.readline()
+    disk = Path(f"/proc/{process.pid}/root{tmp_path}")
+
+    def stores(name, patterns):
+        try:
+            return client.store(name, patterns)
+        except hopfield.LimitExceeded as error:
+            assert "free some of the disk" in str(error)  # noqa: PT017
+            return None
+
+    with hopfield.Client(f"127.0.0.1:{port}") as client:
+        patterns = signs(rng, 8, 2**20)
+        with pytest.raises(hopfield.LimitExceeded, match="Redis is full"):
+            client.set_weights("larger than the disk", np.zeros((3000, 3000)))
+        eventually(lambda: stores("small", [[1, 0]]))
+        for number in range(8):
+            eventually(lambda number=number: stores(f"big {number}", patterns))
+        count = next(number for number in range(8, 64) if not stores(f"big {number}", patterns))
+        # Each recall is appended to Redis's file. Together these are more than the disk holds.
+        for number in range(300):
+            assert client.recall("big 0", patterns[number % 8]).label == str(number % 8)
+
+        (disk / "someone else's").write_bytes(bytes(shutil.disk_usage(disk).free - 4 * 2**20))
+        assert says(process, "the disk is nearly full")
+        assert not stores("small", [[1, 1]])
+        assert client.recall("small", [1, 0]).label == "0"
+        for number in range(count):
+            client.delete(f"big {number}")
+        eventually(lambda: stores("small", [[1, 1]]))
+    process.terminate()
+    assert "Redis stopped" not in process.communicate()[1]
+
+
+def test_up_shows_why_redis_died_and_clears_its_abandoned_rewrites(up, tmp_path):
+    abandoned = tmp_path / "my data" / "temp-rewriteaof-123.aof"
+    abandoned.parent.mkdir()
+    abandoned.touch()
+    process = up(free_port())
+    assert "Ready" in process.stdout.readline()
+    assert not abandoned.exists()
+
+    abandoned.touch()
+    [redis] = [child for child in psutil.Process(process.pid).children() if "-server" in child.name()]
+    redis.terminate()
+    assert says(process, "Redis stopped, with ")
+    assert says(process, "bye bye")
+    eventually(lambda: not abandoned.exists())
 
 
 def test_local_ignores_other_settings_and_leaves_nothing(monkeypatch):

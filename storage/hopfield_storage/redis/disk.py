@@ -39,7 +39,9 @@ class DiskGuard:
             percentage = REWRITE_PERCENTAGE if can_rewrite else 0
             self._redis.config_set("maxmemory", limit, "auto-aof-rewrite-percentage", percentage)
             obsolete = info.get("aof_current_size", 0) - data
-            if can_rewrite and obsolete > max(spare, margin // 8) and not info["aof_rewrite_in_progress"]:
+            # Rewrite early if that would add much to the room that is left.
+            worth_rewriting = obsolete > max(spare // 4, margin // 8)
+            if can_rewrite and worth_rewriting and not info["aof_rewrite_in_progress"]:
                 self._redis.bgrewriteaof()
         return bool(spare > 0)
 

@@ -5,6 +5,7 @@ No message here quotes the URL: in a malformed one, any part may be a piece of t
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
@@ -16,8 +17,9 @@ SCHEMES = {"redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel", "redi
 OPTIONS = {"db", "username", "password", "client_name", "protocol", "max_connections"}
 OPTIONS |= {"socket_timeout", "socket_connect_timeout", "health_check_interval"}
 TCP_OPTIONS = {"socket_keepalive"}
-TLS_OPTIONS = {"ssl_ca_certs", "ssl_ca_path", "ssl_ca_data", "ssl_certfile", "ssl_keyfile", "ssl_password"}
-TLS_OPTIONS |= {"ssl_cert_reqs", "ssl_check_hostname", "ssl_min_version", "ssl_ciphers"}
+FILE_OPTIONS = {"ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile"}
+TLS_OPTIONS = FILE_OPTIONS | {"ssl_ca_data", "ssl_password", "ssl_cert_reqs", "ssl_check_hostname"}
+TLS_OPTIONS |= {"ssl_min_version", "ssl_ciphers"}
 SENTINEL_OPTIONS = {"sentinel_username", "sentinel_password"}
 # Some commands block for up to two seconds on purpose.
 SHORTEST_SOCKET_TIMEOUT = 3
@@ -55,7 +57,7 @@ def _read(url: str) -> RedisUrl:
     cut_short = "#" in url or (scheme != "unix" and "@" in parts.path + parts.query)
     if parts.scheme not in SCHEMES or cut_short or ("," in hosts and not topology):
         raise ValueError
-    _check_option_names(parts, scheme, topology)
+    _check_options(parts, scheme, topology)
     options = parse_url(f"redis://{login}{at}?{parts.query}")
     if options.get("protocol", 2) != 2:
         raise InvalidArgument("the service speaks Redis protocol 2: take `protocol` out of the Redis URL")
@@ -88,16 +90,23 @@ def _read(url: str) -> RedisUrl:
     return RedisUrl(topology, addresses, "", options)
 
 
-def _check_option_names(parts: SplitResult, scheme: str, topology: str) -> None:
+def _check_options(parts: SplitResult, scheme: str, topology: str) -> None:
     allowed = OPTIONS | {"redis": TCP_OPTIONS, "rediss": TCP_OPTIONS | TLS_OPTIONS, "unix": set()}[scheme]
     if topology == "sentinel":
         allowed |= SENTINEL_OPTIONS
-    names = [name for name, _ in parse_qsl(parts.query, keep_blank_values=True)]
-    if len(set(names) & allowed) != len(names):
+    options = parse_qsl(parts.query, keep_blank_values=True)
+    if len(allowed.intersection(dict(options))) != len(options):
         raise InvalidArgument(
             "the Redis URL has an option that is repeated or would be ignored: "
             f"{parts.scheme}:// takes {', '.join(sorted(allowed))}"
         )
+    for name, value in options:
+        if not value:
+            raise InvalidArgument(f"the Redis URL's {name} has no value: give it one, or take it out")
+        if name in ("username", "password") and getattr(parts, name):
+            raise InvalidArgument(f"the Redis URL gives its {name} twice: take one out")
+        if name in FILE_OPTIONS and not Path(value).exists():
+            raise InvalidArgument(f"the Redis URL's {name} names no file: check the path")
 
 
 def _address(host: str, default_port: int) -> tuple[str, int]:
