@@ -9,7 +9,7 @@ from numpy.lib import format as npy
 
 from hopfield import InvalidArgument, LimitExceeded
 from hopfield_app import read
-from hopfield_app.files import arrays
+from hopfield_app.files.formats import npy as npy_reader
 from tests.app.conftest import written
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -49,7 +49,7 @@ def test_files_of_any_kind_and_spelling_join():
         ({"patterns": [[0, 257]]}, "is 257"),
         ({"patterns": np.ones((0, 4))}, "no patterns"),
         ({"patterns": [[0, 1]], "labels": ["a", "b"]}, "2 labels for 1 patterns"),
-        ({"a": [[0, 1]], "b": [[0, 1]]}, "call the one to read 'patterns'"),
+        ({"a": [[0, 1]], "b": [[0, 1]]}, "name the one to read with --array"),
     ],
 )
 def test_refusals(members, reason):
@@ -75,10 +75,19 @@ def test_a_header_that_promises_too_much_is_refused():
 
 
 def test_only_compressed_files_can_be_bombs(monkeypatch):
-    monkeypatch.setattr(arrays, "UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(npy_reader, "UNPACKED_BYTES", 100_000)
     members = {"patterns": np.zeros((300, 200), bool), "outputs": np.zeros((300, 200), bool)}
     np.savez("plain.npz", **members)
     np.savez_compressed("bomb.npz", **members)
     assert len(read("plain.npz")) == 300
     with pytest.raises(LimitExceeded):
         read("bomb.npz")
+
+
+def test_grey_levels():
+    np.save("a.npy", [[0.5, 0.49, np.nan], [0, 1, 0.7]])
+    probes = read("a.npy", threshold=0.5, gaps=True)
+    assert (probes.states * probes.known).tolist() == [[1, 0, 0], [0, 1, 1]]
+    assert probes.known.tolist() == [[True, True, False], [True] * 3]
+    with pytest.raises(InvalidArgument, match=r"is 0\.5.*--threshold"):
+        read("a.npy", gaps=True)

@@ -87,7 +87,7 @@ def test_folders(caplog):
         written(f"f/{name}", "")
     assert read("f").labels == ["2", "10", "rosé"]
     assert "left out 'notes.txt', 'sub'," in caplog.text
-    with pytest.raises(InvalidArgument, match="no pictures"):
+    with pytest.raises(InvalidArgument, match="no files of patterns"):
         read("f/sub")
 
 
@@ -110,3 +110,69 @@ def test_truncated_pictures(suffix, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(InvalidArgument, match=path.name):
         read(path)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["L", "P", "RGBA", "I;16"])
+def test_turned_tiffs(orientation, mode):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    for file in ("p.png", "p.tif"):
+        shaded(0, 255).convert(mode).save(file, exif=exif)
+    assert read("p.png").states.sum() == NOTE.sum()
+    assert np.array_equal(read("p.tif").states, read("p.png").states)
+
+
+@pytest.mark.parametrize(
+    ("ink", "paper", "dtype"),
+    [
+        (0, 1, np.uint8),
+        (0, 1, np.uint16),
+        (100, 1000, np.uint16),
+        (1000, 4100, np.uint16),
+        (70_000, 2_000_000, np.int32),
+        (-1000, -200, np.int32),
+        (-1, 1, np.float32),
+        (300, 4000, np.float32),
+        (0.1, 1.2, np.float32),
+        (0.001, 0.01, np.float32),
+        (0.2, 3, np.float32),
+    ],
+)
+def test_samples_that_do_not_fill_their_depth(ink, paper, dtype):
+    assert is_note(shaded(ink, paper, dtype), "p.tif")
+
+
+@pytest.mark.parametrize(
+    "picture", [shaded(200, 210), shaded((255, 255, 255, 255), (0, 0, 0, 0)), shaded(60000, 60001, np.uint16)]
+)
+def test_a_picture_never_becomes_uniform_unannounced(picture, caplog):
+    shaded(200, 200).save("plain.png")
+    read("plain.png")
+    assert not caplog.text
+    picture.save("p.png")
+    assert not read("p.png").states.any()
+    assert "'p.png' reads as all off" in caplog.text
+
+
+def test_the_threshold_parts_close_shades():
+    shaded(200, 210).save("p.png")
+    assert np.array_equal(read("p.png", threshold=205).states, [NOTE])
+
+
+@pytest.mark.parametrize(("corner", "zoom"), [((5, 9), 1), ((100, 60), 3)])
+def test_cropping_undoes_place_and_size_and_ignores_specks(rng, corner, zoom):
+    page = Image.fromarray(np.where(rng.random((200, 200)) < 0.003, 30, 220).astype(np.uint8))
+    page.paste(30, (190, 190, 193, 193))
+    page.paste(shaded(30, 220).resize((28 * zoom, 32 * zoom), Image.Resampling.NEAREST), corner)
+    page.save("p.png")
+    assert np.array_equal(read("p.png", shape=(32, 28), crop=True).states, [NOTE])
+
+
+def test_cropping_keeps_proportions_and_the_dot_of_an_i():
+    page = Image.new("L", (50, 50), 255)
+    page.paste(0, (10, 20, 12, 32))
+    page.paste(0, (10, 16, 12, 18))
+    page.save("i.png")
+    [letter] = read("i.png", shape=(8, 3), crop=True).states
+    assert letter.T.tolist() == [[0] * 8, [1, 0, 1, 1, 1, 1, 1, 1], [0] * 8]

@@ -152,7 +152,82 @@ def test_doubtful_numbers_are_refused(text):
 @pytest.mark.parametrize("file", ["t.csv", "t.tsv"])
 def test_written_labels_are_no_formulas_and_read_back(file):
     labels = ["=1+1", "-2", "@x", "'=y", 'a,"b"\nc;\td', "'plain"]
-    table = read(written("in.csv", "1,-1\n" * len(labels)))
+    table = read(written("in.csv", "1,-1\n" * len(labels)), layout="rows")
     write_patterns(Path(file), Patterns(table.states, labels))
     assert not any(line.startswith(("=", "-", "@")) for line in Path(file).read_text().splitlines())
     assert (read(file).labels, read(file).states.tolist()) == (labels, table.states.tolist())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,b,label\n1,0,x\n0,1,"y\n',
+        'a,b,label\n1,0,x\n0,1,"y\n1,1,z"\n0,0,w\n',
+        'label,a,b\nx,1,0\n"y,0,1\n"z",1,1\n',
+        'a,b,label\n1,0,x\n0,1,"y\n' + "1,1,z\n" * 30_000,
+    ],
+    ids=["last", "closed later", "closed by another", "long"],
+)
+def test_open_quotes_are_placed(text):
+    with pytest.raises(InvalidArgument, match="line 3 opens a quote"):
+        read(written("t.csv", text))
+
+
+def test_quoted_line_breaks_and_inch_marks_are_text():
+    assert read(written("t.csv", 'label,a,b\n"two\nlines, 1",1,0\n5" nail,0,1\n')).labels == [
+        "two\nlines, 1",
+        '5" nail',
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("file", ["t.tsv", "t.txt"])
+def test_each_table_that_is_not_utf_8_says_how_to_save_it(file, encoding):
+    Path(file).write_bytes(LABELLED["tabs"].encode(encoding))
+    with pytest.raises(InvalidArgument, match=r"not UTF-8 text: save it as .*UTF-8"):
+        read(file)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cup,128,127.9,255\nflag,0,200,3\n",
+        "label,p,q,r\ncup,128,127.9,255\nflag,0,200,3\n",
+        ",0,1,2\ncup,128,127.9,255\nflag,0,200,3\n",
+        "cup;128;127,900;255\nflag;0;200;3\n",
+    ],
+)
+def test_grey_levels(text):
+    table = read(written("t.csv", text), threshold=128)
+    assert (table.states.tolist(), table.labels) == ([[1, 0, 1], [0, 1, 0]], ["cup", "flag"])
+    with pytest.raises(InvalidArgument, match="--threshold"):
+        read("t.csv")
+
+
+def test_the_threshold_spares_outputs_and_doubts_thousands(caplog):
+    pairs = read(written("t.csv", "p,q,out\n200,3,1\n9,130,0\n"), threshold=128, outputs=["out"])
+    assert (pairs.states.tolist(), pairs.outputs.tolist()) == ([[1, 0], [0, 1]], [[1], [0]])
+    with pytest.raises(InvalidArgument, match="'1,234'"):
+        read(written("t.csv", 'p,q\n"1,234",3\n'), threshold=128)
+    read(written("t.csv", "p,q\n0.9,0.1\n"), threshold=128)
+    assert "reads as all off" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("written_as", "labels"),
+    [(["7.0", "-1.20e+01"], ["7", "-12"]), (["1.0", "1.5"], None), (["007", "7e5"], None)],
+)
+def test_labels_that_are_whole_floats(written_as, labels):
+    table = read(written("t.csv", "label,a\n{},1\n{},0\n".format(*written_as)))
+    assert table.labels == (labels or written_as)
+
+
+def test_nearly_empty_probes_are_no_captions():
+    probes = read(written("t.csv", "y,,\ny,n,y\nn,n,y\n"), gaps=True, shape=(3,))
+    assert probes.known.tolist() == [[True, False, False], [True] * 3, [True] * 3]
+
+
+def test_results_of_the_first_release_still_read():
+    header = "probe,label,outcome,iterations,energy,nearest,distance,verdict,b"
+    table = read(written("t.csv", f"{header}\n1,x,stable,2,-2.0,x,1,1,0\n2,,stable,1,0.5,y,1,0,1\n"))
+    assert (table.states.tolist(), table.labels) == ([[1, 0], [0, 1]], ["x", "2"])

@@ -8,22 +8,24 @@ from typing import Annotated, Any
 import typer
 
 from hopfield import Client, HopfieldError, InvalidArgument, Network, Neurons, NotFound, Report, Rule
+from hopfield_app.commands.file_options import (
+    FILES_HELP,
+    FileOptions,
+    InputFormat,
+    OutputColumns,
+    input_format,
+)
 from hopfield_app.commands.options import (
     AsJson,
-    Columns,
-    Label,
-    Name,
-    Outputs,
-    Size,
+    NetworkName,
     client_setting,
     path_setting,
-    read_files,
 )
 from hopfield_app.display.networks import show_report, summary
 from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, working
+from hopfield_app.files.loading import read_numbers
 from hopfield_app.files.patterns import Patterns
-from hopfield_app.files.reading import read_numbers
 from hopfield_app.wording import counted, printable
 
 RULES = ", ".join(rule for rule in Rule if rule != Rule.GIVEN)
@@ -31,12 +33,11 @@ RULES = ", ".join(rule for rule in Rule if rule != Rule.GIVEN)
 
 def store(
     client: Client,
-    name: Name,
+    file_options: FileOptions,
+    name: NetworkName,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="FILE", help="Pictures, folders of them, CSV, TSV, .npy or .npz.", readable=False
-        ),
+        typer.Argument(metavar="FILE", help=FILES_HELP, readable=False),
     ] = None,
     rule: Annotated[
         Rule | None, client_setting("rule", f"For a new network: {RULES}.", metavar="RULE")
@@ -46,16 +47,15 @@ def store(
     ] = None,
     weights: Annotated[Path | None, path_setting("weights", "A square matrix, in place of patterns.")] = None,
     thresholds: Annotated[Path | None, path_setting("thresholds", "A number for each neuron.")] = None,
-    size: Size = None,
-    label: Label = None,
-    columns: Columns = None,
-    outputs: Outputs = None,
+    outputs: OutputColumns = None,
     as_json: AsJson = False,
 ) -> None:
     """Store patterns in a network, which is made if it is new.
 
     hopfield store shapes shapes/
     hopfield store faces photos/ --size 64x64
+    hopfield store letters scans/ --size 48x48 --crop
+    hopfield store digits grids.txt --size 5x7
     hopfield store clinic cases.csv --outputs flu,cold
     hopfield store ring --weights ring.csv
     """
@@ -65,13 +65,15 @@ def store(
     given = read_numbers(thresholds).ravel() if thresholds else None
     if weights:
         with working("Storing"):
-            network = client.set_weights(name, read_numbers(weights), thresholds=given, neurons=neurons)
+            network = client.set_weights(
+                name, read_numbers(weights, array=file_options.array), thresholds=given, neurons=neurons
+            )
         show_report(
             "Replaced the weights." if before else "Stored the weights.", Report(network, []), as_json=as_json
         )
         return
-    shape, names = (before.shape, client.names(name)) if before else (None, None)
-    patterns = read_files(files or [], shape, size, label, columns, outputs, names=names)
+    expected = input_format(client, before) if before else InputFormat()
+    patterns = file_options.read(files or [], expected, outputs=outputs)
     with working("Learning"):
         report = client.store(
             name,
@@ -82,6 +84,7 @@ def store(
             neurons=neurons,
             thresholds=_by_layer(given, patterns),
             names=None if before else patterns.header,
+            cropped=file_options.crop or None,
         )
     added = report.network.pattern_count - (before.pattern_count if before else 0)
     repeats = (
@@ -92,7 +95,7 @@ def store(
 
 def forget(
     client: Client,
-    name: Name,
+    name: NetworkName,
     labels: Annotated[list[str], typer.Argument(metavar="LABEL", help="The labels to forget.")],
     as_json: AsJson = False,
 ) -> None:
@@ -107,7 +110,7 @@ def forget(
 
 def retrain(
     client: Client,
-    name: Name,
+    name: NetworkName,
     rule: Annotated[Rule, typer.Argument(metavar="RULE", help=f"One of {RULES}.")],
     as_json: AsJson = False,
 ) -> None:
@@ -122,7 +125,7 @@ def retrain(
 
 def delete(
     client: Client,
-    name: Name,
+    name: NetworkName,
     yes: Annotated[bool, client_setting("yes", "Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hopfield import Client, InvalidArgument, Network, Stored
-from hopfield_app.commands.options import AsJson, Name, Seed, client_setting, path_setting
+from hopfield_app.commands.options import AsJson, NetworkName, Seed, client_setting, path_setting
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.networks import show_evaluation, show_networks, summary
 from hopfield_app.display.scripts import print_json, print_json_list
@@ -33,7 +33,7 @@ def list_networks(client: Client, as_json: AsJson = False) -> None:
 
 def show(
     client: Client,
-    name: Name,
+    name: NetworkName,
     out: Annotated[
         Path | None, path_setting("out", "Write the patterns: a folder, table, .npy or .npz.")
     ] = None,
@@ -81,7 +81,7 @@ def show(
 
 def evaluate(
     client: Client,
-    name: Name,
+    name: NetworkName,
     noise: Annotated[
         str | None, client_setting("noise", "Shares to flip, as in 0.1,0.2 (0 to 0.4).", metavar="SHARES")
     ] = None,

@@ -1,19 +1,18 @@
 """The arguments and options that several commands share."""
 
+import contextlib
 import functools
 import inspect
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hopfield import Client, Names
+from hopfield import Client
 from hopfield.connection import DEFAULT_TARGET
-from hopfield_app.display.terminal import working
-from hopfield_app.files.patterns import Patterns, Shape
-from hopfield_app.files.reading import read
+
+Command = Callable[..., None]
 
 
 def setting(name: str, meaning: str, panel: str | None = None, **details: Any) -> Any:
@@ -23,7 +22,7 @@ def setting(name: str, meaning: str, panel: str | None = None, **details: Any) -
 
 
 def client_setting(name: str, meaning: str, panel: str | None = None, **details: Any) -> Any:
-    """These are many, so the help names their variables once, at its foot."""
+    """Like `setting`, but the help leaves out its variable: a line at the foot explains them all."""
     return setting(name, meaning, panel, show_envvar=False, **details)
 
 
@@ -31,76 +30,18 @@ def path_setting(name: str, meaning: str, panel: str | None = None) -> Any:
     return client_setting(name, meaning, panel, metavar="PATH", readable=False)
 
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The network's name.", show_default=False)]
-Files = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="FILE",
-        help="Pictures, folders of them, CSV, TSV, .npy or .npz.",
-        show_default=False,
-        readable=False,
-    ),
-]
+NetworkName = Annotated[str, typer.Argument(metavar="NAME", help="The network's name.", show_default=False)]
 AsJson = Annotated[bool, client_setting("json", "Print JSON, for scripts.")]
 Seed = Annotated[int, client_setting("seed", "Seeds all that is random.", min=0, metavar="N")]
-ExternalInput = Annotated[
+ExternalInputFile = Annotated[
     Path | None, path_setting("external-input", "A number for each neuron, added to its field.")
 ]
-
-FILES = "Files"
-Size = Annotated[str | None, client_setting("size", "Scale pictures, as in 32x32.", FILES, metavar="WxH")]
-Label = Annotated[str | None, client_setting("label", "A table's column of labels.", FILES, metavar="COLUMN")]
-Columns = Annotated[
-    str | None,
-    client_setting("columns", "Its neurons, in order: a,b,c or first:last.", FILES, metavar="COLUMNS"),
-]
-Outputs = Annotated[
-    str | None, client_setting("outputs", "Its outputs, for pairs.", FILES, metavar="COLUMNS")
-]
-
-
-def read_files(
-    files: list[Path],
-    shape: Shape | None,
-    size: str | None,
-    label: str | None,
-    columns: str | None,
-    outputs: str | None = None,
-    *,
-    names: Names | None = None,
-    gaps: bool = False,
-) -> Patterns:
-    """Reads as the file options say. `shape` and `names` are the network's, if it exists yet."""
-    with working("Reading") as advance:
-
-        def track(paths: list[Path]) -> Iterator[Path]:
-            for done, path in enumerate(paths, 1):
-                yield path
-                advance(done, len(paths))
-
-        return read(
-            *files,
-            shape=_shape(size) if size else shape,
-            scale=bool(size),
-            gaps=gaps,
-            label=label,
-            columns=columns.split(",") if columns else (),
-            outputs=outputs.split(",") if outputs else (),
-            names=names,
-            track=track,
-        )
-
-
-def _shape(size: str) -> Shape:
-    if not (match := re.fullmatch(r"(\d{1,9})(?:[xX×](\d{1,9}))?", size)):
-        raise typer.BadParameter(f"{size!r} is not a width and height, such as 32x24", param_hint="--size")
-    return int(match[2] or match[1]), int(match[1])
 
 
 CONNECTION = "Connection"
 
 
-def _connect(
+def connect(
     target: Annotated[
         str, client_setting("target", "The server's address.", CONNECTION, metavar="HOST:PORT")
     ] = DEFAULT_TARGET,
@@ -118,17 +59,19 @@ def _connect(
     return Client(target, token=token, tls=tls_ca or tls, timeout=timeout)
 
 
-def connected(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the connection's options in place of its first parameter, which takes the client."""
-    connection = inspect.signature(_connect).parameters
-    _, *own = inspect.signature(command).parameters.values()
+def with_option_group(command: Command, parameter: str, group: Callable[..., Any]) -> Command:
+    """Replaces one parameter of a command by those of `group`, whose result the command then receives."""
+    added = inspect.signature(group).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != parameter]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        with _connect(**{key: given.pop(key) for key in connection}) as client:
-            command(client, **given)
+        made = group(**{key: given.pop(key) for key in added})
+        # A client must be closed afterwards.
+        with made if isinstance(made, Client) else contextlib.nullcontext():
+            command(**given, **{parameter: made})
 
-    parameters = [*own, *connection.values()]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *added.values())]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

@@ -1,15 +1,16 @@
 """Puts the commands together, and runs one."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import typer
 
 from hopfield_app.commands import change, demo, look, recall, service, transfer
-from hopfield_app.commands.options import connected
+from hopfield_app.commands.file_options import FileOptions
+from hopfield_app.commands.options import Command, connect, with_option_group
 from hopfield_app.failures import Misuse
 
-CLIENT_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+CLIENT_COMMANDS: dict[str, dict[str, Command]] = {
     "Store and recall": {"store": change.store, "recall": recall.recall, "energy": recall.energy},
     "Look": {"list": look.list_networks, "show": look.show, "evaluate": look.evaluate},
     "Manage": {
@@ -35,7 +36,7 @@ def program() -> typer.Typer:
     for panel, commands in CLIENT_COMMANDS.items():
         for name, command in commands.items():
             app.command(name, help=_help(command), epilog=VARIABLES, rich_help_panel=panel)(
-                connected(command)
+                _with_shared_options(command)
             )
     return app
 
@@ -54,7 +55,13 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _help(command: Callable[..., None]) -> str:
+def _with_shared_options(command: Command) -> Command:
+    if "file_options" in inspect.signature(command).parameters:
+        command = with_option_group(command, "file_options", FileOptions)
+    return with_option_group(command, "client", connect)
+
+
+def _help(command: Command) -> str:
     """A command's docstring is a sentence, and then examples that must keep their lines."""
     sentence, examples = inspect.cleandoc(command.__doc__ or "\n\n").split("\n\n")
     return f"{sentence}\n\n\b\nExamples:\n" + "\n".join(f"  {line}" for line in examples.splitlines())

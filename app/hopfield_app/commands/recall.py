@@ -17,34 +17,29 @@ from hopfield import (
     HopfieldError,
     InvalidArgument,
     JobState,
-    Names,
     RecallOptions,
     Rule,
     Update,
 )
 from hopfield.calls import LONG_TIMEOUT
+from hopfield_app.commands.file_options import FileOptions, InputFiles, OutputColumns, input_format
 from hopfield_app.commands.options import (
     AsJson,
-    Columns,
-    ExternalInput,
-    Files,
-    Label,
-    Name,
-    Outputs,
+    ExternalInputFile,
+    NetworkName,
     Seed,
-    Size,
     client_setting,
     path_setting,
-    read_files,
 )
 from hopfield_app.display.recalls import show_recalls
 from hopfield_app.display.scripts import print_json_list
 from hopfield_app.display.terminal import Advance, say, working
 from hopfield_app.extras import needs
+from hopfield_app.files.columns import RESULT_COLUMNS
+from hopfield_app.files.folders import files_in
 from hopfield_app.files.formats import PLOTS
-from hopfield_app.files.layout import RESULT_COLUMNS
+from hopfield_app.files.loading import read_numbers
 from hopfield_app.files.patterns import Patterns
-from hopfield_app.files.reading import files_in, read_numbers
 from hopfield_app.files.writing import check_out, check_target, holds_pairs, write_patterns
 from hopfield_app.noise import damaged
 from hopfield_app.wording import printable
@@ -61,8 +56,9 @@ RUN = "The run"
 def recall(
     client: Client,
     context: typer.Context,
-    name: Name,
-    files: Files,
+    file_options: FileOptions,
+    name: NetworkName,
+    files: InputFiles,
     noise: Annotated[
         float,
         client_setting("noise", "Flip this share of each probe first.", metavar="SHARE", show_default=False),
@@ -88,11 +84,8 @@ def recall(
         float | None, client_setting("gain", "Graded neurons: tanh(gain · field).", RUN, metavar="X")
     ] = None,
     reverse: Annotated[bool, client_setting("reverse", "The probes are the outputs of pairs.", RUN)] = False,
-    external_input: ExternalInput = None,
+    external_input: ExternalInputFile = None,
     seed: Seed = 0,
-    size: Size = None,
-    label: Label = None,
-    columns: Columns = None,
     as_json: AsJson = False,
 ) -> None:
     """Recall the memories that noisy or partial probes lead to.
@@ -106,14 +99,11 @@ def recall(
     if out and trace and out.resolve() == trace.resolve():
         raise typer.BadParameter("--out and --trace name one file")
     network = client.describe(name)
-    shape = (reverse and network.output_shape) or network.shape
-    names = client.names(name)
-    if reverse:
-        names = Names(names.outputs, names.neurons)
+    expected = input_format(client, network, reverse=reverse)
     inputs = files_in([*files, *filter(None, [known, external_input])], quietly=True)
-    probes = read_files(files, shape, size, label, columns, names=names, gaps=True)
+    probes = file_options.read(files, expected, allow_unknown=True)
     if known:
-        probes = _masked(probes, read_files([known], shape, size, None, None, names=names))
+        probes = _masked(probes, file_options.read_masks(known, expected))
     if noise:
         probes = replace(probes, states=damaged(probes.states, noise, seed))
     if out:
@@ -153,22 +143,18 @@ def recall(
 
 def energy(
     client: Client,
-    name: Name,
-    files: Files,
-    external_input: ExternalInput = None,
-    size: Size = None,
-    label: Label = None,
-    columns: Columns = None,
-    outputs: Outputs = None,
+    file_options: FileOptions,
+    name: NetworkName,
+    files: InputFiles,
+    external_input: ExternalInputFile = None,
+    outputs: OutputColumns = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the energy of each state. Memories lie low.
 
     hopfield energy shapes shapes/ smudged.png
     """
-    states = read_files(
-        files, client.describe(name).shape, size, label, columns, outputs, names=client.names(name)
-    )
+    states = file_options.read(files, input_format(client, client.describe(name)), outputs=outputs)
     external = read_numbers(external_input) if external_input else None
     with working("Measuring"):
         energies = client.energy_batch(name, states, outputs=states.outputs, external_input=external)

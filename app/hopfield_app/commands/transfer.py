@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hopfield import Client
-from hopfield_app.commands.options import AsJson, Name
+from hopfield_app.commands.options import AsJson, NetworkName
 from hopfield_app.display.networks import show_report, summary
 from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, working
@@ -15,7 +15,7 @@ from hopfield_app.files import exports
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The network's file.", readable=False)]
 
 
-def export_network(client: Client, name: Name, file: File, as_json: AsJson = False) -> None:
+def export_network(client: Client, name: NetworkName, file: File, as_json: AsJson = False) -> None:
     """Write a whole network to one file.
 
     hopfield export shapes shapes.hopfield
@@ -28,7 +28,7 @@ def export_network(client: Client, name: Name, file: File, as_json: AsJson = Fal
         say(f"Wrote {file}. {summary(network)}")
 
 
-def import_network(client: Client, name: Name, file: File, as_json: AsJson = False) -> None:
+def import_network(client: Client, name: NetworkName, file: File, as_json: AsJson = False) -> None:
     """Make a new network from an exported file.
 
     hopfield import shapes-copy shapes.hopfield

@@ -1,99 +1,121 @@
-"""NumPy's .npy and .npz files, read without pickle and measured before they are unpacked."""
+"""Turns named arrays, from NumPy, MATLAB or JSON files, into neurons."""
 
-import math
-import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import IO
 
 import numpy as np
-from numpy.lib import format as npy
 
 from hopfield import InvalidArgument
 from hopfield.arguments import label_list
-from hopfield.wire import limits
 from hopfield.wire.errors import one_each
-from hopfield.wire.packing import Array, numbers, pack
-from hopfield_app.files.patterns import Patterns, Wanted, as_label, note
+from hopfield.wire.packing import Array, numbers
+from hopfield_app.files.patterns import (
+    GREY_LEVELS_MEND,
+    THRESHOLD_MEND,
+    FileValues,
+    Layout,
+    Patterns,
+    ReadOptions,
+    as_label,
+    note,
+    note_if_uniform,
+)
 from hopfield_app.wording import listed
 
-UNPACKED_BYTES = limits.GIB
 BESIDE_PATTERNS = ("labels", "outputs", "known")
 
 
-def read_arrays(path: Path, wanted: Wanted) -> Patterns:
-    arrays = load(path)
-    states = numbers(main_array(arrays, "patterns", BESIDE_PATTERNS), "patterns")
-    single = states.ndim == 1 or states.shape == wanted.shape
-    known = arrays.get("known")
-    if wanted.gaps and states.dtype.kind == "f" and np.isnan(states).any():
-        known = ~np.isnan(states) if known is None else ~np.isnan(states) & (known > 0)
-    if known is not None:
-        if not wanted.gaps:
-            raise InvalidArgument("its array 'known' marks gaps, which only probes may have: drop it")
-        known = np.broadcast_to(known > 0, states.shape)
-        states = np.where(known, states, states.dtype.type(1))
-
-    def stacked(array: Array) -> Array:
-        return array[np.newaxis] if single else array
-
-    states = _checked(stacked(states), "patterns")
-    outputs = _checked(stacked(arrays["outputs"]), "outputs") if "outputs" in arrays else None
-    labels = _labels(arrays["labels"]) if "labels" in arrays else [as_label(path.stem)] if single else None
+def read_arrays(
+    path: Path, arrays: Mapping[str, Array], options: ReadOptions, usual_layout: Layout | None
+) -> FileValues:
+    name = choose(list(arrays), options.array, "array", default="patterns", beside=BESIDE_PATTERNS)
+    values = numbers(arrays[name], "patterns")
+    beside = {key: arrays[key] for key in BESIDE_PATTERNS if key in arrays and key != name}
+    states, known = as_neurons(path, values, options, beside.get("known"))
+    outputs = _checked(numbers(beside["outputs"], "outputs"), "outputs", "") if "outputs" in beside else None
+    labels = as_labels(beside["labels"]) if "labels" in beside else None
+    is_single = values.ndim == 1 or (values.shape == options.shape and options.layout != Layout.COLUMNS)
+    if is_single:
+        states = states[np.newaxis]
+        known, outputs = (None if each is None else each[np.newaxis] for each in (known, outputs))
+        labels = labels or [as_label(path.stem)]
+    if not is_single and outputs is None:
+        if values.ndim == 2 and name != "patterns" and len(arrays) > len(beside) + 1:
+            # A matrix from among several was not saved for this program, so it may follow no convention.
+            usual_layout = None
+        return FileValues(Patterns(states, known=known), usual_layout=usual_layout, labels=labels)
     for what, each in (("labels", labels), ("outputs", outputs)):
         if each is not None:
             one_each(len(each), what, len(states), "patterns")
-    return Patterns(states, labels, outputs, None if known is None else stacked(known))
+    return FileValues(Patterns(states, labels, outputs, known), is_final=True)
 
 
-def load(path: Path) -> dict[str, Array]:
-    """The arrays of a file, by name. That of an .npy file has the name ''."""
-    # A file that is not compressed cannot take more memory than it takes disk.
-    room = limits.Limit(max(UNPACKED_BYTES, path.stat().st_size), "bytes of arrays", "split the file")
-    with path.open("rb") as file:
-        if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
-            return {"": _array(file, room)}
-        with zipfile.ZipFile(file) as archive:
-            room.check(sum(member.file_size for member in archive.infolist()))
-            return {
-                name.removesuffix(".npy"): _array(archive.open(name), room) for name in archive.namelist()
-            }
+def choose(
+    names: Sequence[str], chosen: str | None, noun: str, *, default: str = "", beside: Collection[str] = ()
+) -> str:
+    """Which of a file's arrays or sheets to read.
 
-
-def main_array(arrays: dict[str, Array], name: str, beside: Collection[str] = ()) -> Array:
-    """The array called `name`, or else the only one that is not among those expected `beside` it."""
-    others = [key for key in arrays if key != name and key not in beside]
-    if name in arrays:
+    That is the `chosen` one, or else the one called `default`, or else the only one that is not among
+    those expected `beside` it.
+    """
+    # The one array of an .npy file has no name to choose it by.
+    if chosen is not None and list(names) != [""]:
+        if chosen not in names:
+            raise InvalidArgument(f"it has no {noun} {chosen!r}: give --array one of {listed(names)}")
+        return chosen
+    others = [name for name in names if name != default and name not in beside]
+    if default in names:
         if others:
-            note(f"left out the arrays {listed(others)}")
-        return arrays[name]
-    if len(others) != 1:
-        raise InvalidArgument(f"it holds the arrays [{listed(list(arrays))}]: call the one to read {name!r}")
-    return arrays[others[0]]
+            note(f"left out the {noun}s {listed(others)}")
+        return default
+    if not others:
+        raise InvalidArgument(f"it holds no {noun} of numbers")
+    if len(others) > 1:
+        raise InvalidArgument(f"it holds the {noun}s {listed(names)}: name the one to read with --array")
+    return others[0]
 
 
-def _array(file: IO[bytes], room: limits.Limit) -> Array:
-    file.seek(0)
-    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
-    if dtype.hasobject:
-        raise InvalidArgument(
-            "it holds pickled Python objects, which are not safe to read: save them with .astype(str) or int"
-        )
-    room.check(math.prod(shape) * max(1, dtype.itemsize))
-    file.seek(0)
-    return npy.read_array(file, allow_pickle=False)
+def as_neurons(
+    path: Path, values: Array, options: ReadOptions, known: Array | None = None
+) -> tuple[Array, Array | None]:
+    """The values as on and off and, if any is unknown, where they are known."""
+    if known is not None:
+        if not options.allow_unknown:
+            raise InvalidArgument("its array 'known' marks unknown neurons, which only probes have: drop it")
+        known = np.broadcast_to(known > 0, values.shape)
+    if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+        if not options.allow_unknown:
+            raise _bad_value(values, missing, "patterns", "only a probe may have unknown neurons. Fill it in")
+        known = ~missing if known is None else known & ~missing
+    if options.threshold is not None and values.dtype != bool:
+        values = (values >= options.threshold).view(np.int8)
+        note_if_uniform(path.name, values, THRESHOLD_MEND)
+    if known is not None:
+        values = np.where(known, values, values.dtype.type(1))
+    return _checked(values, "patterns", GREY_LEVELS_MEND), known
 
 
-def _checked(states: Array, what: str) -> Array:
-    """Packing refuses what the service would, while the file's name is still at hand."""
-    pack(states, what)
-    if not len(states):
-        raise InvalidArgument(f"it holds no {what}")
-    return states if states.dtype == bool else states.astype(np.int8, copy=False)
-
-
-def _labels(labels: Array) -> list[str]:
+def as_labels(labels: Array) -> list[str]:
     if labels.dtype.kind == "f" and (labels % 1 == 0).all():
         labels = labels.astype(np.int64)
     return label_list((labels.astype(str) if labels.dtype.kind in "Sf" else labels).ravel().tolist())
+
+
+def _checked(values: Array, what: str, mend: str) -> Array:
+    """Refuses what the service would, while the file's name is still at hand."""
+    if not values.size or not values.ndim:
+        raise InvalidArgument(f"it holds no {what}")
+    if values.dtype == bool:
+        return values
+    zero, minus = values == 0, values == -1
+    if not (valid := zero | minus | (values == 1)).all():
+        raise _bad_value(values, ~valid, what, f"a neuron is 0/1, -1/+1 or a boolean. {mend or 'Mend it'}")
+    if zero.any() and minus.any():
+        reason = "the array has both 0 and -1. Use one of them for off, and NaN for a probe's unknown neurons"
+        raise _bad_value(values, min(zero, minus, key=np.count_nonzero), what, reason)
+    return values.astype(np.int8, copy=False)
+
+
+def _bad_value(values: Array, faulty: Array, what: str, reason: str) -> InvalidArgument:
+    place = np.unravel_index(faulty.argmax(), values.shape)
+    return InvalidArgument(f"{what}[{', '.join(map(str, place))}] is {values[place]:g}, but {reason}")

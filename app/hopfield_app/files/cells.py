@@ -1,53 +1,97 @@
-"""The rows of a CSV or TSV file, and what each cell means."""
+"""A table as rows of text, whichever format it came from, and what each cell means."""
 
-import csv
 import itertools
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum, auto
-from pathlib import Path
 from typing import NamedTuple
 
-# On a tie the earlier one wins, so that `0,5;1,5` is two numbers.
-SEPARATORS = "\t;, "
-SAMPLE_LINES = 20
-SAMPLE_CELLS = 1000
+from hopfield.wire import limits
+
+COLUMNS = limits.Limit(2 * limits.NEURONS.most, "columns", "give each pattern a row of its own")
+SAMPLE_CELLS = 200_000
+LEAST_SAMPLE_ROWS = 20
+MOST_CACHED_CELLS = 2**16
+# 1,234 is a little over one in some countries, and over a thousand in others.
+DOUBTFUL_COMMA = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
-class Kind(IntEnum):
-    """The first three are a neuron's values."""
+class CellKind(IntEnum):
+    """What a cell holds. The kinds below UNKNOWN are a neuron's values."""
 
     ZERO = 0
     ONE = auto()
     MINUS_ONE = auto()
-    GAP = auto()
-    NUMBER = auto()
-    WORD = auto()
+    UNKNOWN = auto()
+    OTHER_NUMBER = auto()
+    TEXT = auto()
 
 
 WORDS = {
-    **dict.fromkeys(["true", "yes", "y", "on"], Kind.ONE),
-    **dict.fromkeys(["false", "no", "n", "off"], Kind.ZERO),
-    **dict.fromkeys(["", "?", "na", "n/a", "#n/a", "nan", "null"], Kind.GAP),
+    **dict.fromkeys(["true", "yes", "y", "on"], CellKind.ONE),
+    **dict.fromkeys(["false", "no", "n", "off"], CellKind.ZERO),
+    **dict.fromkeys(["", "?", "na", "n/a", "#n/a", "nan", "null"], CellKind.UNKNOWN),
 }
-VALUES = {0.0: Kind.ZERO, 1.0: Kind.ONE, -1.0: Kind.MINUS_ONE}
+VALUES = {0.0: CellKind.ZERO, 1.0: CellKind.ONE, -1.0: CellKind.MINUS_ONE}
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
+    """The line on which the row starts, from 1."""
     cells: list[str]
 
 
-class Kinds(dict[str, Kind]):
-    """Each cell's kind. A table has few spellings, so each is worked out once."""
+@dataclass(frozen=True)
+class RawTable:
+    """A table whose header, labels and neurons have not been told apart yet."""
 
-    def __missing__(self, cell: str) -> Kind:
-        kind = WORDS.get(cell.strip().casefold())
-        if kind is None:
-            value = number(cell.replace(",", "."))
-            kind = Kind.WORD if value is None else VALUES.get(value, Kind.NUMBER)
-        self[cell] = kind
+    file_name: str
+    rows: Callable[[], Iterator[TableRow]]
+    """Yields the rows that are not blank. Each call starts again, so a large file is never held as text."""
+    separator: str | None = None
+    """What stands between the cells of a text file."""
+
+    def sample(self) -> list[TableRow]:
+        """Enough of the first rows to tell what each column holds."""
+        rows = self.rows()
+        sample: list[TableRow] = []
+        cells = 0
+        while (len(sample) < LEAST_SAMPLE_ROWS or cells < SAMPLE_CELLS) and (row := next(rows, None)):
+            COLUMNS.check(len(row.cells))
+            sample.append(row)
+            cells += len(row.cells)
+        return sample
+
+
+class CellKinds(dict[str, CellKind]):
+    """Maps a cell's text to its kind. Most tables have few spellings, so each is worked out once.
+
+    With a `threshold`, every number is a neuron's value: ONE from the threshold up, and ZERO below it.
+    """
+
+    def __init__(self, threshold: float | None = None, separator: str | None = None) -> None:
+        self._threshold = threshold
+        # Spreadsheets use semicolons where the comma is the decimal point.
+        self._comma_is_decimal = separator == ";"
+
+    def __missing__(self, cell: str) -> CellKind:
+        kind = self._kind_of(cell.strip())
+        if len(self) < MOST_CACHED_CELLS:
+            self[cell] = kind
         return kind
+
+    def _kind_of(self, cell: str) -> CellKind:
+        if (kind := WORDS.get(cell.casefold())) is not None:
+            return kind
+        if (value := number(cell.replace(",", "."))) is None:
+            return CellKind.TEXT
+        if self._threshold is None:
+            return VALUES.get(value, CellKind.OTHER_NUMBER)
+        if "," in cell and not self._comma_is_decimal and DOUBTFUL_COMMA.fullmatch(cell):
+            return CellKind.OTHER_NUMBER
+        return CellKind.ONE if value >= self._threshold else CellKind.ZERO
 
 
 def number(cell: str) -> float | None:
@@ -58,31 +102,12 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def filled(cells: list[str]) -> list[str]:
+    """The cells that are not empty, without the spaces around them."""
+    return [text for cell in cells if (text := cell.strip())]
+
+
 def counts_up(cells: list[str]) -> bool:
     """Whether the cells are consecutive whole numbers, as in an index."""
     texts = [cell.strip() for cell in cells]
     return all(map(str.isdecimal, texts)) and all(int(b) - int(a) == 1 for a, b in itertools.pairwise(texts))
-
-
-class Sheet:
-    """A table's rows, less the blank ones. Each pass reads the file afresh."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.kinds = Kinds()
-        sample = list(itertools.islice(filter(str.strip, self._lines()), SAMPLE_LINES))
-        self.separator = max(SEPARATORS, key=lambda separator: self._numbers_in(sample, separator))
-
-    def __iter__(self) -> Iterator[Row]:
-        reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True)
-        return (Row(reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
-
-    def _lines(self) -> Iterator[str]:
-        with self.path.open(encoding="utf-8-sig", newline="") as file:
-            yield from file
-
-    def _numbers_in(self, lines: list[str], separator: str) -> tuple[int, int]:
-        """The right separator is the one that sets the most numbers free, or else the most cells."""
-        rows = [line.split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS] for line in lines]
-        kinds = [self.kinds[cell.strip().strip('"')] for row in rows for cell in row]
-        return sum(kind not in (Kind.GAP, Kind.WORD) for kind in kinds), len(kinds) * (separator != " ")

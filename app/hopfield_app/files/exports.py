@@ -14,8 +14,8 @@ import numpy as np
 
 from hopfield import Client, Conflict, InvalidArgument, Names, Network, Report, Rule
 from hopfield.wire.packing import Array, check_shape, row_bytes
-from hopfield_app.files import arrays
 from hopfield_app.files.formats import reading
+from hopfield_app.files.formats.npy import load_numpy
 from hopfield_app.files.patterns import signed
 from hopfield_app.files.writing import check_target, whole_file
 
@@ -107,7 +107,7 @@ def _contents(path: Path) -> Contents:
         raise InvalidArgument(
             "this is not a whole file from `hopfield export`. Patterns go to `hopfield store`"
         )
-    members = arrays.load(path)
+    members = load_numpy(path)
     try:
         manifest = json.loads(members[MANIFEST].tobytes())
         if manifest["format"] > FORMAT:

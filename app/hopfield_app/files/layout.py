@@ -1,165 +1,224 @@
-"""Works out, from a table's first rows, where its header is and what each column holds."""
+"""Cuts a file's values into patterns: one to a row, one to a column, or one to a grid."""
 
-import itertools
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 
 from hopfield import InvalidArgument
-from hopfield.wire import limits
-from hopfield_app.files.cells import Kind, Row, Sheet, counts_up
-from hopfield_app.files.patterns import Wanted, as_label, note
-from hopfield_app.wording import listed
+from hopfield.wire.errors import one_each
+from hopfield.wire.packing import Array, fits
+from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions, Shape, as_label, note
+from hopfield_app.wording import counted, size_of
 
-COLUMNS = limits.Limit(2 * limits.NEURONS.most, "columns", "give each pattern a row of its own")
-SAMPLE_CELLS = 200_000
-LEAST_SAMPLE_ROWS = 20
-# A column with one of these names holds no neuron, even if it is all 0 and 1. The best comes first.
-LABEL_NAMES = ("label", "labels", "name", "class", "target", "category", "id")
-INDEX_NAMES = ("", "#", "index", "row", "unnamed: 0")
-# What `recall --out` writes ahead of the neurons.
-RESULT_COLUMNS = ("probe", "label", "outcome", "iterations", "energy", "nearest", "distance")
+# Nobody stores a pattern twice on purpose, but the rows of small pictures repeat all the time.
+REPEATS_THAT_RAISE_DOUBT = 1 / 5
+MOST_ROWS_COMPARED = 100_000
+MEND = "give the pictures' size with --size WxH, or the layout with --layout rows, columns or grids"
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Columns count from 0."""
-
-    header_line: int
-    """0 if there is no header."""
-    titles: list[str]
-    """Each column's name, or else its number from 1."""
-    label: int | None
-    neurons: list[int]
-    outputs: list[int]
-
-
-def find_layout(sheet: Sheet, wanted: Wanted) -> Layout:
-    sample = _sample(sheet)
-    header = _header(sheet, sample)
-    body = [row.cells for row in sample if not header or row.line > header.line]
-    if not body:
-        raise InvalidArgument("it has no rows of values: give a pattern a row, in 0/1, -1/+1 or TRUE/FALSE")
-    columns = Columns(sheet, header.cells if header else [], body)
-
-    outputs = columns.find(wanted.outputs)
-    chosen = columns.find(wanted.columns)
-    free = sorted(set(range(columns.count)).difference(outputs, chosen))
-    free = [column for column in free if not columns.is_filler(column)]
-    aside = [column for column in free if columns.is_text(column)]
-    label = columns.one(wanted.label) if wanted.label else columns.label_among(aside)
-    neurons = [column for column in chosen or sorted(set(free).difference(aside)) if column != label]
-    if not neurons:
-        raise InvalidArgument("no column holds neurons: write them as 0/1, -1/+1 or TRUE/FALSE")
-    if not chosen and (unused := [columns.titles[column] for column in aside if column != label]):
-        note(f"{sheet.path.name!r}: left out {listed(unused)}, as neither neurons nor the labels")
-
-    count = columns.count
-    if wanted.gaps and wanted.shape and not header and not chosen:
-        # With no header, only the network tells gaps at the end of each row from stray separators.
-        count += max(0, min(math.prod(wanted.shape) - len(neurons), min(map(len, body)) - count))
-        neurons += range(columns.count, count)
-    titles = columns.titles + [str(column + 1) for column in range(columns.count, count)]
-    return Layout(header.line if header else 0, titles, label, neurons, outputs)
+def arranged(path: Path, values: FileValues, options: ReadOptions) -> Patterns:
+    """The patterns in the layout that was asked for, or else in the only one that fits."""
+    if values.rows.outputs is not None and options.layout not in (None, Layout.ROWS):
+        raise InvalidArgument("pairs are read one to a row: leave out --layout")
+    if values.is_final or values.rows.outputs is not None:
+        return values.rows
+    if options.shape is None:
+        layout = options.layout or _evident_layout(path, values)
+        return _cut(path, values, layout, _own_shape(values, layout))
+    if (fitting := _fitting_layout(values, options.shape, options)) is None:
+        # What is wrong with these is best told by their columns' names, or by their own shape.
+        return values.rows
+    patterns = _cut(path, values, fitting, options.shape)
+    is_long_line = fitting == Layout.ROWS and len(patterns) > len(values.rows)
+    is_flattened = fitting == Layout.GRIDS and len(options.shape) == 1
+    if not (options.layout or options.scale) and (fitting == Layout.COLUMNS or is_long_line or is_flattened):
+        found = f"{counted(len(patterns), 'pattern')} of {size_of(options.shape)}"
+        note(f"{path.name!r}: read as {found} in {fitting}, the only layout that fits")
+    return patterns
 
 
-def _sample(sheet: Sheet) -> list[Row]:
-    rows = iter(sheet)
-    sample = list(itertools.islice(rows, LEAST_SAMPLE_ROWS))
-    width = max((len(row.cells) for row in sample), default=1)
-    COLUMNS.check(width)
-    return sample + list(itertools.islice(rows, SAMPLE_CELLS // width))
+def is_bare(values: FileValues) -> bool:
+    """Whether it is several rows of values, with nothing to show what each row is."""
+    rows = values.rows
+    has_names = rows.labels or rows.columns or rows.outputs is not None or len(values.labels or ()) > 1
+    is_marked = values.is_final or values.usual_layout or _grid_height(values)
+    return rows.states.ndim == 2 and len(rows) > 1 and not (has_names or is_marked)
 
 
-def _header(sheet: Sheet, sample: list[Row]) -> Row | None:
-    """The first row of names that spans the table, if no values come before it. Titles are narrower."""
-    rows = [[cell for cell in row.cells if sheet.kinds[cell] != Kind.GAP] for row in sample]
-    width = max(map(len, rows), default=0)
-    for row, cells in zip(sample, rows, strict=True):
-        values = sum(sheet.kinds[cell] < Kind.GAP for cell in cells)
-        numerals = [cell for cell in cells if sheet.kinds[cell] != Kind.WORD]
-        # pandas calls columns 0, 1, 2 and so on.
-        numbered = len(numerals) > 2 and counts_up(numerals)
-        if values and 2 * values >= len(cells) and not numbered:
-            return row if LABEL_NAMES[0] in map(_key, cells) else None
-        if 2 * len(cells) > width:
-            return row
+def check_rows_are_patterns(tables: Sequence[Patterns]) -> None:
+    """Refuses bare tables of one width if their rows repeat as often as the rows of pictures do."""
+    if doubt := _doubt_about_rows(tables):
+        raise InvalidArgument(doubt)
+
+
+def _doubt_about_rows(tables: Sequence[Patterns]) -> str | None:
+    distinct: set[bytes] = set()
+    count = 0
+    for table in tables:
+        on = table.states[:MOST_ROWS_COMPARED] > 0
+        if table.known is not None:
+            on = np.hstack([on, table.known[:MOST_ROWS_COMPARED]])
+        distinct.update(map(bytes, np.packbits(on, axis=1)))
+        count += len(on)
+    if (repeats := count - len(distinct)) < REPEATS_THAT_RAISE_DOUBT * count:
+        return None
+    return f"{repeats:,} of {count:,} rows are repeats, so a row may not be a whole pattern: {MEND}"
+
+
+def _grid_height(values: FileValues) -> int | None:
+    """The height of the grids, if blank lines or names part the rows into equal blocks."""
+    heights = values.block_heights
+    if len(heights) > 1 and len(set(heights)) == 1 and heights[0] > 1 and not values.rows.labels:
+        return heights[0]
     return None
 
 
-def _blank(cells: Iterable[str]) -> bool:
-    return not any(map(str.strip, cells))
+def _evident_layout(path: Path, values: FileValues) -> Layout:
+    """The layout of a file whose patterns may have any shape."""
+    rows = values.rows
+    if rows.states.ndim > 2:
+        if values.usual_layout:
+            return values.usual_layout
+        raise InvalidArgument(
+            f"in an array of {'×'.join(map(str, rows.states.shape))}, the first axis or the last may count "
+            "the patterns: give their size with --size WxH, "
+            "or --layout rows for the first axis or columns for the last"
+        )
+    if _grid_height(values) or values.usual_layout == Layout.GRIDS:
+        return Layout.GRIDS
+    if is_bare(values):
+        check_rows_are_patterns([rows])
+    elif values.usual_layout and not values.labels and (doubt := _doubt_about_rows([rows])):
+        note(f"{path.name!r}: read as a pattern a row, though {doubt}")
+    return Layout.ROWS
 
 
-def _key(name: str) -> str:
-    return as_label(name.strip()).casefold()
+def _own_shape(values: FileValues, layout: Layout) -> Shape:
+    shape = values.rows.states.shape
+    if layout == Layout.COLUMNS:
+        return shape[:-1]
+    if layout == Layout.ROWS or len(shape) > 2:
+        return shape[1:]
+    if len(heights := set(values.block_heights or shape[:1])) > 1:
+        raise InvalidArgument(
+            f"its blocks have from {min(heights):,} to {max(heights):,} rows: give the grids one height"
+        )
+    # A grid that is one row high or one column wide is a list of neurons, and no picture.
+    grid = (heights.pop(), shape[1])
+    return (math.prod(grid),) if 1 in grid else grid
 
 
-class Columns:
-    """The sampled columns, up to the last one that has a name or a value."""
+def _fitting_layout(values: FileValues, shape: Shape, options: ReadOptions) -> Layout | None:
+    rows = values.rows
+    fitting = [layout for layout in Layout if _fits(values, layout, shape, options)]
+    if options.layout in fitting:
+        return options.layout
+    if options.layout or not fitting:
+        if not options.layout and (rows.states.ndim > 2 or rows.labels or rows.columns):
+            return None
+        raise _misfit(values, shape, options.layout)
+    # Rows and grids both take the values in reading order, so only columns can give other patterns.
+    if Layout.COLUMNS not in fitting or len(fitting) == 1 or 1 in rows.states.shape:
+        return next((each for each in fitting if each != Layout.COLUMNS), Layout.COLUMNS)
+    if values.usual_layout in fitting:
+        return values.usual_layout
+    if Layout.GRIDS in fitting and _grid_height(values):
+        return Layout.GRIDS
+    # A square table is a pattern a row when no shape is given, so it is that for a flat shape too.
+    if Layout.ROWS in fitting and (rows.columns or len(shape) == 1):
+        return Layout.ROWS
+    raise InvalidArgument(
+        f"its values make patterns of {size_of(shape)} both as {' and as '.join(fitting)}: "
+        f"say which with --layout {' or '.join(fitting)}"
+    )
 
-    def __init__(self, sheet: Sheet, header: list[str], body: list[list[str]]) -> None:
-        self._kinds = sheet.kinds
-        self._headed = bool(header)
-        rows = itertools.zip_longest(header, *body, fillvalue="")
-        columns = list(itertools.islice(rows, len(header) or None))
-        while columns and _blank(columns[-1]):
-            columns.pop()
-        self.count = len(columns)
-        self.titles = [as_label(column[0].strip()) or str(n) for n, column in enumerate(columns, 1)]
-        self._cells = [list(column[1:]) for column in columns]
-        self._keys = [_key(column[0]) for column in columns]
-        self._is_result = tuple(self._keys[: len(RESULT_COLUMNS)]) == RESULT_COLUMNS
 
-    def find(self, titles: Sequence[str]) -> list[int]:
-        """Each title is a column's name, its number from 1, or a span of them, as in `first:last`."""
-        found: list[int] = []
-        for title in titles:
-            first, colon, last = title.partition(":")
-            if colon and _key(title) not in self._keys:
-                start, stop = sorted((self.one(first), self.one(last)))
-                found += range(start, stop + 1)
-            else:
-                found.append(self.one(title))
-        return found
+def _fits(values: FileValues, layout: Layout, shape: Shape, options: ReadOptions) -> bool:
+    rows, neurons = values.rows, math.prod(shape)
+    if rows.states.ndim > 2:
+        return fits(_own_shape(values, layout), shape)
+    height, width = rows.states.shape
+    is_picture, is_asked_for = len(shape) == 2, layout == options.layout
+    # One long row or column may hold several pictures, one after another.
+    may_be_cut = (is_picture or is_asked_for) and not (rows.labels or rows.columns)
+    match layout:
+        case Layout.ROWS:
+            return bool(width == neurons or (may_be_cut and height == 1 and width % neurons == 0))
+        case Layout.COLUMNS:
+            # Labels beside the rows, or a header of neurons' names, show that the patterns are rows.
+            is_in_rows = rows.labels or (rows.columns and options.names.neurons)
+            if (is_in_rows or values.usual_layout == Layout.GRIDS) and not is_asked_for:
+                return False
+            return bool(height == neurons or (may_be_cut and width == 1 and height % neurons == 0))
+        case Layout.GRIDS:
+            grid_height, spare = divmod(neurons, width)
+            heights = values.block_heights or [height]
+            if spare or (is_picture and width != shape[1]):
+                return False
+            if is_picture or is_asked_for:
+                return not any(each % grid_height for each in heights) and _labels_agree(rows, grid_height)
+            # A flat shape has no width to check, so each block must be exactly one pattern.
+            return set(heights) == {grid_height} and not (rows.labels or rows.columns)
 
-    def one(self, title: str) -> int:
-        if (matches := self._keys.count(_key(title))) > 1:
-            raise InvalidArgument(f"{matches} columns are called {title!r}: give the number of one")
-        if matches:
-            return self._keys.index(_key(title))
-        if title.strip().isdecimal() and 1 <= int(title) <= self.count:
-            return int(title) - 1
-        choices = f"one of {listed(self.titles)}, or " if self._headed else ""
-        raise InvalidArgument(f"it has no column {title!r}: use {choices}a number from 1 to {self.count}")
 
-    def is_filler(self, column: int) -> bool:
-        """An index, a spacer, or a part of recall's report."""
-        if self._is_result:
-            return column < len(RESULT_COLUMNS) and self._keys[column] != "label"
-        cells = self._cells[column]
-        if self._headed and not self._keys[column] and _blank(cells):
-            return True
-        # With no name to go by, 0, 1 could as well be a neuron.
-        named = self._headed and self._keys[column] in INDEX_NAMES
-        if named and column == 0 and all(cell.strip().isdecimal() for cell in cells):
-            return True
-        return (named or (column == 0 and not self._headed and len(cells) > 2)) and counts_up(cells)
+def _labels_agree(rows: Patterns, grid_height: int) -> bool:
+    """Whether all the rows of each grid have one label, or the rows have none."""
+    labels = rows.labels or []
+    return all(label == labels[row - row % grid_height] for row, label in enumerate(labels))
 
-    def is_text(self, column: int) -> bool:
-        """Most of its cells are words. Fewer are slips in a neuron's column, and are refused as such."""
-        if self._keys[column] in LABEL_NAMES:
-            return True
-        kinds = [self._kinds[cell] for cell in self._cells[column]]
-        return kinds.count(Kind.WORD) > sum(kind < Kind.GAP for kind in kinds)
 
-    def label_among(self, texts: list[int]) -> int | None:
-        named = [column for name in LABEL_NAMES for column in texts if self._keys[column] == name]
-        if not named and len(texts) > 1:
-            raise InvalidArgument(
-                f"the columns {listed([self.titles[each] for each in texts])} hold text: "
-                "name the labels' one with --label, or write neurons as 0/1, -1/+1 or TRUE/FALSE"
-            )
-        if not named and texts and self._headed and self._keys[texts[0]]:
-            note(f"took the labels from the column {self.titles[texts[0]]!r}, since it holds text")
-        return next(iter(named or texts), None)
+def _misfit(values: FileValues, shape: Shape, layout: Layout | None) -> InvalidArgument:
+    *heights, width = values.rows.states.shape
+    if len(values.block_heights) > 1:
+        heights = sorted(set(values.block_heights))
+    found = f"{'blocks of ' * (len(values.block_heights) > 1)}{' or '.join(map(str, heights[:3]))} rows"
+    if values.rows.states.ndim > 2:
+        found = f"{'×'.join(map(str, values.rows.states.shape[:-1]))} rows"
+    grid = f", or in {shape[0]:,} rows of {shape[1]:,}" if len(shape) == 2 else ""
+    return InvalidArgument(
+        f"its {found} of {counted(width, 'value')} make no patterns of {size_of(shape)} "
+        f"{f'as {layout}' if layout else 'in any layout'}: give each {math.prod(shape):,} values in a row "
+        f"or a column{grid}, or choose a table's columns with --columns"
+    )
+
+
+def _cut(path: Path, values: FileValues, layout: Layout, shape: Shape) -> Patterns:
+    rows = values.rows
+
+    def cut(array: Array) -> Array:
+        if layout == Layout.COLUMNS:
+            array = np.ascontiguousarray(np.moveaxis(array, -1, 0))
+        # An array's patterns keep their own shape where the one that is wanted is flat.
+        return array if array.ndim > 2 and len(shape) == 1 else array.reshape(-1, *shape)
+
+    states = cut(rows.states)
+    labels, columns = rows.labels, rows.columns
+    if layout == Layout.COLUMNS:
+        # The header then labels the patterns, and the column of text names the neurons.
+        labels, columns = columns, labels
+    elif layout == Layout.GRIDS and rows.states.ndim == 2:
+        if labels and not _labels_agree(rows, len(rows) // len(states)):
+            raise InvalidArgument("the rows of one grid have different labels: leave out --layout grids")
+        labels, columns = labels and labels[:: len(rows) // len(states)], None
+    # One line of text above several patterns is their title.
+    is_title = values.block_heights and values.labels and len(values.labels) == 1 < len(states)
+    if values.labels and not is_title:
+        one_each(len(values.labels), "labels", len(states), "patterns")
+        labels = values.labels
+    if labels is None and len(states) == 1 and layout != Layout.ROWS:
+        labels = [as_label(path.stem)]
+    known = None if rows.known is None else cut(rows.known)
+    return replace(rows, states=states, labels=labels, known=known, columns=columns)
+
+
+def widened(values: FileValues, width: int) -> FileValues:
+    """Gives ragged rows back the off neurons that their ends have lost."""
+    rows = values.rows
+    if not values.is_ragged or (missing := width - rows.states.shape[1]) <= 0:
+        return values
+    padding = ((0, 0), (0, missing))
+    known = None if rows.known is None else np.pad(rows.known, padding, constant_values=True)
+    return replace(values, rows=replace(rows, states=np.pad(rows.states, padding), known=known))

@@ -6,13 +6,13 @@ from dataclasses import replace
 from hopfield import Names
 from hopfield.wire.naming import column_order
 from hopfield.wire.packing import Array
-from hopfield_app.files.patterns import Patterns, Wanted
+from hopfield_app.files.patterns import Patterns, ReadOptions
 
 
-def matched(part: Patterns, names: Names, wanted: Wanted) -> Patterns:
+def matched(part: Patterns, names: Names, options: ReadOptions) -> Patterns:
     """Where either has no names, the columns count by position."""
     if part.columns and names.neurons:
-        order = _order(part.columns, names.neurons, "--columns", chosen=bool(wanted.columns))
+        order = _order(part.columns, names.neurons, "--columns", chosen=bool(options.columns))
         known = None if part.known is None else _ordered(part.known, order)
         part = replace(part, states=_ordered(part.states, order), known=known, columns=list(names.neurons))
     if part.outputs is not None and part.output_columns and names.outputs:

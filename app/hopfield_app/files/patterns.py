@@ -3,7 +3,8 @@
 import logging
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,15 @@ from hopfield.wire.packing import Array
 
 Shape = tuple[int, ...]
 
-# Says what was left out of a file or folder. Unless logging is set up, that goes to standard error.
+# Tells the user what was left out of a file, or assumed about it. Unless logging is set up, that goes to
+# standard error.
 note = logging.getLogger("hopfield_app").warning
+
+GREY_LEVELS_MEND = (
+    "For grey levels, give --threshold, the level from which a neuron is on "
+    "(this version has no --neurons real to keep the levels)"
+)
+THRESHOLD_MEND = "give a --threshold that lies among its values"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +35,7 @@ class Patterns(Brief):
     labels: list[str] | None = None
     outputs: Array | None = None
     known: Array | None = None
-    """False at the gaps of probes that have any."""
+    """False at the unknown neurons, if these are probes that have any."""
     columns: list[str] | None = None
     """The neurons' names, from a table's header."""
     output_columns: list[str] | None = None
@@ -45,25 +53,65 @@ class Patterns(Brief):
 
     @property
     def names(self) -> list[str]:
-        """What to call each one: its label, or else its number, from 1."""
+        """What to call each pattern: its label, or else its number, from 1. `header` names the neurons."""
         return [label or str(row) for row, label in enumerate(self.labels or [""] * len(self), 1)]
 
 
+class Layout(StrEnum):
+    """How a file arranges its patterns."""
+
+    ROWS = auto()
+    """A pattern in each row. In an array, the first axis counts the patterns."""
+    COLUMNS = auto()
+    """A pattern in each column. In an array, the last axis counts the patterns."""
+    GRIDS = auto()
+    """Each pattern is a picture with a value for each pixel, and the pictures stand one below another."""
+
+
 @dataclass(frozen=True)
-class Wanted:
+class ReadOptions:
     """The keywords of `read`."""
 
     shape: Shape | None = None
     scale: bool = False
-    gaps: bool = False
+    crop: bool = False
+    layout: Layout | None = None
+    array: str | None = None
+    threshold: float | None = None
+    allow_unknown: bool = False
     label: str | None = None
     columns: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    names: Names = field(default_factory=Names)
+
+
+@dataclass(frozen=True)
+class FileValues:
+    """What the reader of a format found in a file, before `layout.py` cuts it into patterns."""
+
+    rows: Patterns
+    """The values, as if each row were a pattern."""
+    is_final: bool = False
+    """The format itself says where each pattern begins, so `rows` needs no layout."""
+    usual_layout: Layout | None = None
+    """The format's own layout, if it has one. It wins wherever it fits."""
+    block_heights: Sequence[int] = ()
+    """How many rows each block has, where blank lines or names part the rows into blocks."""
+    labels: list[str] | None = None
+    """Labels that stand apart from the rows: one for each pattern, whatever the layout."""
+    is_ragged: bool = False
+    """Spaces stand for off, so the rows may have lost neurons at their ends."""
 
 
 def as_label(text: str) -> str:
-    """macOS keeps accents apart from their letters, where a keyboard types them as one."""
+    """Joins accents to their letters, as a keyboard types them. File names on macOS keep them apart."""
     return unicodedata.normalize("NFC", text)
+
+
+def note_if_uniform(file_name: str, on: Array, mend: str) -> None:
+    """Warns if turning a file's levels into on and off has left nothing of it."""
+    if on.all() or not on.any():
+        note(f"{file_name!r} reads as all {'on' if on.any() else 'off'}: {mend}")
 
 
 def signed(on: Array) -> Array:

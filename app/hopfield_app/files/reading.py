@@ -1,8 +1,6 @@
 """Reads any mix of files and folders into one stack of patterns."""
 
 import math
-import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,24 +8,25 @@ from pathlib import Path
 import numpy as np
 
 from hopfield import InvalidArgument, Names
-from hopfield.wire.packing import Array, check_shape, fits, numbers
-from hopfield_app.extras import needs
-from hopfield_app.files import arrays, tables
-from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, reading, suffix
+from hopfield.wire import limits
+from hopfield.wire.packing import Array, check_shape, fits
+from hopfield_app.files import layout as layouts
+from hopfield_app.files.folders import StrPath, files_in
+from hopfield_app.files.formats import reading
+from hopfield_app.files.loading import read_values
 from hopfield_app.files.matching import matched
-from hopfield_app.files.patterns import Patterns, Shape, Wanted, as_label, note, signed
-from hopfield_app.wording import listed, size_of
-
-StrPath = str | os.PathLike[str]
-
-# What Windows leaves in folders. What other systems leave starts with a dot.
-LITTER = ("thumbs.db", "desktop.ini")
+from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions, Shape, as_label, signed
+from hopfield_app.wording import size_of
 
 
 def read(
     *paths: StrPath,
     shape: Shape | None = None,
     scale: bool = False,
+    crop: bool = False,
+    layout: Layout | str | None = None,
+    array: str | None = None,
+    threshold: float | None = None,
     gaps: bool = False,
     label: str | None = None,
     columns: Sequence[str] = (),
@@ -35,104 +34,108 @@ def read(
     names: Names | None = None,
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Patterns:
-    """Reads pictures, folders of pictures, tables, and .npy and .npz files.
+    """Reads pictures, tables, drawings in text, workbooks, JSON, NumPy and MATLAB files, and folders.
 
-    Every pattern must fit `shape`, or else the first one's; with `scale`, pictures are scaled to it.
-    `gaps` allows unknown neurons, as probes do. `label`, `columns` and `outputs` name a table's
+    Every pattern must fit `shape`, or else the first one's. Values are cut into patterns of that shape in
+    whichever layout fits, and `layout` ("rows", "columns" or "grids") says which where two do.
+    `scale` scales pictures to the shape, and `crop` cuts each to its ink and then scales it.
+    `array` picks from a file with several arrays or sheets. Values from `threshold` up are on.
+
+    `gaps` allows unknown neurons, as probes may have. `label`, `columns` and `outputs` name a table's
     columns of labels, neurons and outputs. Tables with a header are put in the order of `names`,
     or else of the first one. `track` wraps the list of files, as a progress bar does.
     """
-    if scale:
-        if shape is None or len(shape) != 2:
-            raise InvalidArgument("scaling needs the shape to scale to: give shape=(rows, columns)")
-        check_shape(shape, 1, "pictures")
-    wanted = Wanted(shape and tuple(shape), scale, gaps, label, columns, outputs)
-    parts: list[tuple[Path, Patterns]] = []
-    names, count = names or Names(), 0
+    if (scale or crop) and (shape is None or len(shape) != 2):
+        raise InvalidArgument(
+            "scaling and cropping need the pictures' size: give --size WxH, or shape=(rows, columns)"
+        )
+    if shape is not None:
+        check_shape(shape, 1, "patterns")
+    if layout not in (None, *Layout):
+        raise InvalidArgument(f"there is no layout {layout!r}: use {', '.join(Layout)}")
+    if threshold is not None and not math.isfinite(threshold):
+        raise InvalidArgument(f"the threshold is {threshold}: give a finite number, such as 128")
+    options = ReadOptions(
+        shape=shape and tuple(shape),
+        scale=scale or crop,
+        crop=crop,
+        layout=Layout(layout) if layout else None,
+        array=array,
+        threshold=threshold,
+        allow_unknown=gaps,
+        label=label,
+        columns=columns,
+        outputs=outputs,
+        names=names or Names(),
+    )
+    files: list[tuple[Path, FileValues]] = []
+    neurons = 0
     for path in track(files_in(paths)):
         with reading(path):
-            part = matched(_read_file(path, wanted), names, wanted)
-            if wanted.shape:
-                part = _fitted(
-                    part, wanted.shape, "the earlier files' are" if shape is None else "they must be"
-                )
+            files.append((path, values := read_values(path, options)))
+            neurons += values.rows.states.size
+            limits.BATCH_BYTES.check(neurons // 8)
+    return _as_patterns(files, options, named_by_user=set(map(Path, paths)))
+
+
+def _as_patterns(
+    files: list[tuple[Path, FileValues]], options: ReadOptions, named_by_user: set[Path]
+) -> Patterns:
+    """Lays out each file's values, and holds each file to the shape and names of those before it."""
+    shape, names, count = options.shape, options.names, 0
+    if shape is None and names.neurons and not options.layout:
+        options = replace(options, layout=Layout.ROWS)
+    widest = max((values.rows.states.shape[1] for _, values in files if values.is_ragged), default=0)
+    parts: list[tuple[Path, Patterns]] = []
+    bare: list[tuple[Path, Patterns]] = []
+    for path, values in files:
+        with reading(path):
+            is_picture = shape is not None and len(shape) == 2
+            # Only a picture's shape is evidence enough to lay out the files that follow it.
+            own = replace(options, shape=shape if is_picture else options.shape, names=names)
+            part = layouts.arranged(
+                path, layouts.widened(values, shape[1] if shape and is_picture else widest), own
+            )
+            if own.shape is None and own.layout is None and layouts.is_bare(values):
+                bare.append((path, part))
+            part = matched(part, names, options)
+            if shape:
+                part = _in_shape(part, shape, "they must be" if options.shape else "the earlier files' are")
             count += len(part)
             check_shape(part.states.shape[1:], count, "patterns")
-        # Each file sets the shape and names of the next.
+        if len(part) == 1 and not part.labels and path not in named_by_user:
+            part = replace(part, labels=[as_label(path.stem)])
         names = Names(names.neurons or part.header.neurons, names.outputs or part.header.outputs)
-        wanted = replace(wanted, shape=part.states.shape[1:])
+        shape = part.states.shape[1:]
         parts.append((path, part))
+    _check_files_are_no_grids(bare, named_by_user)
     return replace(
         _joined(parts), columns=list(names.neurons) or None, output_columns=list(names.outputs) or None
     )
 
 
-def read_numbers(path: StrPath) -> Array:
-    """Reads weights, thresholds or an external input from a table, an .npy or an .npz file."""
-    file = Path(path)
-    with reading(file):
-        if suffix(file) in TABLES:
-            return tables.read_grid(file)
-        if suffix(file) in ARRAYS:
-            return numbers(arrays.main_array(arrays.load(file), "weights"), "the array")
-        raise InvalidArgument(f"numbers are read from {', '.join(TABLES + ARRAYS)} files: save it as one")
+def _check_files_are_no_grids(bare: list[tuple[Path, Patterns]], named_by_user: set[Path]) -> None:
+    """Files that hold one grid each give themselves away together, where each alone may not."""
+    if len(bare) < 2:
+        return
+    with reading(bare[0][0]):
+        layouts.check_rows_are_patterns([part for _, part in bare])
+        sizes = [part.states.shape for path, part in bare if path not in named_by_user]
+        if len(sizes) > 1 and len(set(sizes)) == 1:
+            raise InvalidArgument(
+                f"this and the other tables in its folder are all {size_of(sizes[0])}, "
+                f"so each may be one picture: {layouts.MEND}"
+            )
 
 
-def files_in(paths: Iterable[StrPath], *, quietly: bool = False) -> list[Path]:
-    """The files, with each folder replaced by its pictures."""
-    files: list[Path] = []
-    for path in map(Path, paths):
-        with reading(path):
-            files += _pictures_in(path, quietly) if path.is_dir() else [path]
-    if not files:
-        raise InvalidArgument("there is nothing to read: give a file or a folder")
-    return files
-
-
-def _pictures_in(folder: Path, quietly: bool) -> list[Path]:
-    entries = sorted(folder.iterdir(), key=_natural_order)
-    entries = [each for each in entries if not each.name.startswith(".") and each.name.lower() not in LITTER]
-    pictures = [each for each in entries if suffix(each) in PICTURES and not each.is_dir()]
-    others = sorted(each.name for each in set(entries).difference(pictures))
-    if not pictures:
-        holds = f", only {listed(others)}" if others else ""
-        raise InvalidArgument(f"this folder holds no pictures{holds}: name the files or folders to read")
-    if others and not quietly:
-        note(f"{str(folder)!r}: left out {listed(others)}, since only a folder's own pictures are read")
-    return pictures
-
-
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """Puts 2.png before 10.png."""
-    pieces = re.split(r"([0-9]+)", path.stem.casefold())
-    return [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], path.name
-
-
-def _read_file(path: Path, wanted: Wanted) -> Patterns:
-    path.stat()
-    if suffix(path) in TABLES:
-        return tables.read_table(path, wanted)
-    if wanted.label or wanted.columns or wanted.outputs:
-        raise InvalidArgument("only tables have columns: leave out --label, --columns and --outputs")
-    if suffix(path) in ARRAYS:
-        return arrays.read_arrays(path, wanted)
-    if suffix(path) in PICTURES:
-        with needs("cli"):
-            from hopfield_app.files.pictures import read_picture
-        return read_picture(path, wanted)
-    raise InvalidArgument(
-        f"this kind of file is not read: save it as {', '.join(TABLES + ARRAYS + PICTURES)}"
-    )
-
-
-def _fitted(part: Patterns, shape: Shape, others: str) -> Patterns:
-    """Flat fits any shape that has as many neurons, and takes that shape."""
+def _in_shape(part: Patterns, shape: Shape, others: str) -> Patterns:
+    """A flat pattern fits any shape that has as many neurons, and takes that shape."""
     given = part.states.shape[1:]
     if fits(given, shape):
         return part if len(shape) == 1 else _reshaped(part, shape)
     mend = "give each as many neurons"
     if len(given) == len(shape) == 2:
-        mend = f"scale pictures with --size {shape[1]}x{shape[0]}"
+        mend = f"give grids one size, and scale pictures with --size {shape[1]}x{shape[0]}"
     elif len(given) == 1:
         mend = f"give each {math.prod(shape):,} values, or choose a table's with --columns"
     raise InvalidArgument(f"its patterns are {size_of(given)}, but {others} {size_of(shape)}: {mend}")
@@ -174,6 +177,6 @@ def _numbered(path: Path, count: int) -> list[str]:
 
 
 def _stacked(stacks: list[Array]) -> Array:
-    """Files may spell off differently. -1 wins."""
+    """Files may spell off differently. If any uses -1, the whole stack does."""
     stack = np.concatenate(stacks)
     return signed(stack > 0) if stack.min() < 0 else stack

@@ -17,9 +17,9 @@ import numpy as np
 from hopfield import Conflict, InvalidArgument
 from hopfield.wire.packing import Array
 from hopfield_app.extras import needs
-from hopfield_app.files.formats import ARRAYS, PICTURES, TABLES, suffix
+from hopfield_app.files.formats import DELIMITED, NUMPY, PICTURES, suffix
+from hopfield_app.files.formats.delimited import write_table
 from hopfield_app.files.patterns import Patterns, Shape
-from hopfield_app.files.tables import write_table
 from hopfield_app.wording import counted, size_of
 
 STEM_BYTES = 200
@@ -47,14 +47,14 @@ def check_out(path: Path, count: int, shape: Shape, inputs: Iterable[Path] = ())
     folder = _is_folder(path)
     if (folder or suffix(path) in PICTURES) and len(shape) != 2:
         raise InvalidArgument(
-            f"patterns of {size_of(shape)} are not pictures: end {path} in {', '.join(TABLES + ARRAYS)}"
+            f"patterns of {size_of(shape)} are not pictures: end {path} in {', '.join(DELIMITED + NUMPY)}"
         )
     if folder:
         with _writing(path), _scratch(path if path.exists() else path.resolve().parent):
             return
     if suffix(path) in PICTURES and count != 1:
         raise InvalidArgument(f"{path} cannot hold {counted(count, 'picture')}: name a folder, or a table")
-    check_target(path, TABLES + ARRAYS + PICTURES, inputs)
+    check_target(path, DELIMITED + NUMPY + PICTURES, inputs)
 
 
 @contextlib.contextmanager
@@ -71,19 +71,19 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
 def write_patterns(
     path: Path,
     patterns: Patterns,
-    heads: Sequence[str] = ("label",),
-    facts: Iterable[Sequence[object]] | None = None,
+    leading_titles: Sequence[str] = ("label",),
+    leading_cells: Iterable[Sequence[object]] | None = None,
 ) -> None:
-    """Writes in the form that the name asks for. A table's rows start with `facts`, or else the labels."""
+    """Writes in the format that the name asks for. Rows start with `leading_cells`, or else the labels."""
     if _is_folder(path):
         _write_folder(path, patterns)
         return
     labels = patterns.labels or patterns.names
     with whole_file(path) as file:
-        if suffix(path) in TABLES:
+        if suffix(path) in DELIMITED:
             separator = "," if suffix(path) == ".csv" else "\t"
-            names, states = _columns(patterns)
-            write_table(file, separator, [*heads, *names], facts or zip(labels), states)
+            names, states = _titles_and_cells(patterns)
+            write_table(file, separator, [*leading_titles, *names], leading_cells or zip(labels), states)
         elif suffix(path) == ".npy":
             np.save(file, patterns.states)
         elif suffix(path) == ".npz":
@@ -95,7 +95,7 @@ def write_patterns(
 
 def holds_pairs(path: Path) -> bool:
     """Pictures and .npy files have room for one side only."""
-    return suffix(path) in (*TABLES, ".npz") and not _is_folder(path)
+    return suffix(path) in (*DELIMITED, ".npz") and not _is_folder(path)
 
 
 def file_stems(labels: Sequence[str]) -> list[str]:
@@ -117,7 +117,7 @@ def _is_folder(path: Path) -> bool:
         return path.is_dir() or not path.suffix
 
 
-def _columns(patterns: Patterns) -> tuple[list[str], Array]:
+def _titles_and_cells(patterns: Patterns) -> tuple[list[str], Array]:
     states = patterns.states.reshape(len(patterns), math.prod(patterns.states.shape[1:]))
     names = patterns.columns or [f"n{neuron}" for neuron in range(1, states.shape[1] + 1)]
     if patterns.outputs is None:
@@ -128,7 +128,7 @@ def _columns(patterns: Patterns) -> tuple[list[str], Array]:
 
 
 def _write_folder(folder: Path, patterns: Patterns) -> None:
-    """Nobody named these files, so none that is there already is replaced."""
+    """The user did not choose the names of these files, so none that is there already is replaced."""
     names = [f"{stem}.png" for stem in file_stems(patterns.names)]
     with _writing(folder):
         there = {each.name.casefold() for each in folder.iterdir()} if folder.exists() else set()
@@ -145,7 +145,7 @@ def _write_folder(folder: Path, patterns: Patterns) -> None:
 
 def _write_picture(file: IO[bytes], state: Array, kind: str) -> None:
     with needs("cli"):
-        from hopfield_app.files.pictures import write_picture
+        from hopfield_app.files.formats.picture import write_picture
     write_picture(file, state, kind)
 
 
