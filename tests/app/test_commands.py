@@ -219,3 +219,22 @@ def test_tokens_tls_and_absent_servers(command, rig, monkeypatch):
 @pytest.mark.parametrize("name", [name for panel in CLIENT_COMMANDS.values() for name in panel])
 def test_help_has_examples(command, name):
     assert f"  hopfield {name} " in command(name, "--help").out
+
+
+def test_a_network_remembers_cropping(command, memory, shapes):
+    def on_a_page(label, zoom, corner):
+        page = Image.new("1", (90, 70), 1)
+        page.paste(Image.fromarray(np.kron(drawing(label), np.ones((zoom, zoom))) == 0), corner)
+        page.save(f"{label}.png")
+        return f"{label}.png"
+
+    name = f"{shapes}-cropped"
+    command("store", name, "shapes", "--crop").failed(3, "--size")
+    command("store", name, written("t.csv", "1,0\n"), "--crop").failed(2, "none of the files is a picture")
+    assert command("store", name, on_a_page("cat", 2, (3, 3)), "--size", "8x8", "--crop").code == 0
+    assert command("store", name, on_a_page("anchor", 5, (40, 9))).code == 0
+    assert memory.describe(name).cropped
+    assert np.array_equal(memory.patterns(name).patterns, [drawing("cat"), drawing("anchor")])
+    [result] = command("recall", name, on_a_page("cat", 7, (30, 1)), "--json").json
+    assert (result["label"], result["nearest"][0]["distance"]) == ("cat", 0)
+    command("store", shapes, "cat.png", "--crop").failed(3, "not cropped")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from hopfield import InvalidArgument, LimitExceeded
 from hopfield_app import Patterns, read
@@ -164,7 +164,9 @@ def test_the_threshold_parts_close_shades():
 def test_cropping_undoes_place_and_size_and_ignores_specks(rng, corner, zoom):
     page = Image.fromarray(np.where(rng.random((200, 200)) < 0.003, 30, 220).astype(np.uint8))
     page.paste(30, (190, 190, 193, 193))
-    page.paste(shaded(30, 220).resize((28 * zoom, 32 * zoom), Image.Resampling.NEAREST), corner)
+    note = shaded(30, 220).resize((28 * zoom, 32 * zoom), Image.Resampling.NEAREST)
+    # A speck that touched the ink would be part of it.
+    page.paste(ImageOps.expand(note, 1, 220), corner)
     page.save("p.png")
     assert np.array_equal(read("p.png", shape=(32, 28), crop=True).states, [NOTE])
 

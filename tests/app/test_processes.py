@@ -44,6 +44,7 @@ def test_the_demo(here):
     [
         ("restore_pictures.py", ["heart with 11 pixels wrong -> heart", "half a cat -> cat"]),
         ("diagnosis.py", ["diagnosis: overwatering", "mites look like: yellow leaves, webs, spots"]),
+        ("scanned_letters.py", ["26 of 26 letters named"]),
         ("asyncio_service.py", ["1110111100000010 -> start at distance 2", "101 -> that is not 16 bits"]),
     ],
 )
@@ -69,7 +70,7 @@ def test_client_commands_load_no_heavy_library(service):
     loaded = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
     assert ran.returncode == 0
     assert "typer" in loaded
-    assert not loaded & {"matplotlib", "PIL", "numba", "scipy", "redis"}
+    assert not loaded & {"matplotlib", "PIL", "numba", "scipy", "python_calamine", "redis"}
 
 
 def test_a_bare_install_names_the_extra():

@@ -12,21 +12,27 @@ LEAST_NEARBY_BLOT = 1 / 20
 # A smaller blot belongs to the drawing, as the dot of an i does, if it lies within this share of the
 # main blots' extent from them. Any other is a speck.
 REACH = 1 / 3
+# The ink is placed on a page this many times finer than the result, so within a fraction of a pixel.
+FINENESS = 4
 
 
 def cropped_to_ink(grey: Image.Image, ink: Array, size: tuple[int, int]) -> Image.Image:
-    """The box around the ink, centred on paper and scaled to `size` with its proportions kept."""
+    """The box around the ink, scaled to fill `size` in one direction with its proportions kept."""
     if ink.all() or not ink.any():
         return grey.resize(size, Image.Resampling.BOX)
-    drawing = grey.crop(_box_around(ink))
-    zoom = max(drawing.width / size[0], drawing.height / size[1])
-    inner = (max(1, round(drawing.width / zoom)), max(1, round(drawing.height / zoom)))
-    page = Image.new("L", size, int(np.median(np.asarray(grey)[~ink])))
-    corner = ((size[0] - inner[0]) // 2, (size[1] - inner[1]) // 2)
+    left, top, right, bottom = box = _box_around(ink)
+    page_size, box_size = FINENESS * np.array(size), np.array([right - left, bottom - top])
+    zoom = (page_size / box_size).min()
+    drawn_size = np.maximum(1, np.round(zoom * box_size)).astype(int)
+    # In the other direction the ink's centre of mass goes to the middle, as far as there is room. Blur
+    # may shorten a thin tail, which moves the box's own centre, but hardly moves the centre of mass.
+    centre = np.array(ndimage.center_of_mass(ink[top:bottom, left:right])[::-1]) + 0.5
+    corner = np.clip(np.round(page_size / 2 - zoom * centre), 0, page_size - drawn_size).astype(int)
+    page = Image.new("L", tuple(page_size.tolist()), int(np.median(np.asarray(grey)[~ink])))
     page.paste(
-        drawing.resize(inner, Image.Resampling.BOX if zoom >= 1 else Image.Resampling.BILINEAR), corner
+        grey.crop(box).resize(tuple(drawn_size.tolist()), Image.Resampling.BOX), tuple(corner.tolist())
     )
-    return page
+    return page.reduce(FINENESS)
 
 
 def _box_around(ink: Array) -> tuple[int, int, int, int]:
