@@ -39,7 +39,7 @@ def _fail(message: str, code: int) -> int:
 
 
 def _drop_output() -> None:
-    """Python would try to flush it again at exit, and complain."""
+    """Points standard output at nothing, or Python would try to flush it again at exit, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

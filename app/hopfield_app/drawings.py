@@ -4,7 +4,7 @@ import numpy as np
 
 from hopfield_app.files.patterns import Patterns
 
-SHEET = """
+DRAWN = """
 heart     house     arrow     tree      cat       note      anchor    moon
 .##..##.  ...##...  ....#...  ...##...  #......#  ...#####  ...##...  ..####..
 ########  ..####..  ....##..  ..####..  ##....##  ...#####  .######.  .###....
@@ -19,6 +19,6 @@ heart     house     arrow     tree      cat       note      anchor    moon
 
 def drawings() -> Patterns:
     """The pictures, 8×8 and labelled, with ink as 1."""
-    labels, *rows = (line.split() for line in SHEET.strip().splitlines())
+    labels, *rows = (line.split() for line in DRAWN.strip().splitlines())
     pictures = [[[mark == "#" for mark in row] for row in picture] for picture in zip(*rows, strict=True)]
     return Patterns(np.array(pictures, np.int8), labels)

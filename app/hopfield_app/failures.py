@@ -12,13 +12,13 @@ from hopfield import (
 )
 
 
-class Misuse(HopfieldError):
+class UsageError(HopfieldError):
     """The command line itself is wrong."""
 
 
 FAILED = 1
 EXIT_CODES: dict[type[HopfieldError], int] = {
-    Misuse: 2,
+    UsageError: 2,
     InvalidArgument: 3,
     NotFound: 4,
     Conflict: 5,
@@ -27,6 +27,6 @@ EXIT_CODES: dict[type[HopfieldError], int] = {
     Unavailable: 8,
     DeadlineExceeded: 9,
 }
-# As shells report a program that SIGINT or SIGPIPE ended.
+# These are the codes that a shell reports for a program ended by SIGINT or SIGPIPE.
 INTERRUPTED = 130
 PIPE_CLOSED = 141

@@ -1,4 +1,4 @@
-"""Counts, shapes and users' text, as messages and captions spell them."""
+"""Formats counts, shapes and users' text for messages and captions."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def size_of(shape: Sequence[int]) -> str:
-    """Pictures are given as people give them, width first."""
+    """A shape in words. A picture's width comes first, as people usually give it."""
     if len(shape) == 1:
         return counted(shape[0], "neuron")
     return "×".join(map(str, reversed(shape) if len(shape) == 2 else shape))
@@ -31,7 +31,7 @@ def energy_text(energy: float) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with everything that could steer a terminal spelt out."""
+    """`text` on one line, with every character that could control a terminal escaped."""
     if text.isprintable():
         return text
     return "".join(escaped(each) if _unsafe(each) else each for each in text)

@@ -8,7 +8,7 @@ import typer
 from hopfield_app.commands import change, demo, look, recall, service, transfer
 from hopfield_app.commands.file_options import FileOptions
 from hopfield_app.commands.options import Command, connect, with_option_group
-from hopfield_app.failures import Misuse
+from hopfield_app.failures import UsageError
 
 CLIENT_COMMANDS: dict[str, dict[str, Command]] = {
     "Store and recall": {"store": change.store, "recall": recall.recall, "energy": recall.energy},
@@ -51,7 +51,7 @@ def run(arguments: Sequence[str]) -> int:
         return done.exit_code
     except typer.TyperException as error:
         where = getattr(getattr(error, "ctx", None), "command_path", "hopfield")
-        raise Misuse(f"{error.format_message().rstrip('.')} (see `{where} --help`)") from None
+        raise UsageError(f"{error.format_message().rstrip('.')} (see `{where} --help`)") from None
     return 0
 
 

@@ -9,12 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from hopfield.wire.packing import Array
-from hopfield_app.display.terminal import console, plain, show
+from hopfield_app.display.terminal import console, safe_text, show
 
 INK_ON_PAPER = "grey11 on grey93"
-# By top + 2 * bottom, then a gap.
+# Indexed by the upper pixel plus twice the lower one. The last stands for unknown pixels.
 HALVES = np.array(list(" ▀▄█░"))
-# Off, on and a gap.
+# Off, on and unknown.
 DOTS = np.array(list("·█?"))
 GUTTER = 2
 LEAST_CARD_WIDTH = 8
@@ -23,7 +23,7 @@ MOST_PIXELS_ACROSS = 64
 
 @dataclass(frozen=True)
 class Card:
-    """A state, and the lines that go with it."""
+    """A state to draw, and the lines of text that go below it."""
 
     state: Array
     captions: Sequence[str]
@@ -31,10 +31,10 @@ class Card:
 
 
 def show_cards(cards: Sequence[Card], *, across: int = 2) -> None:
-    """Pictures side by side, so large that `across` of them fit a line. Other states take a line each."""
+    """Draws pictures side by side, sized so that `across` fit a line. Other states take a line each."""
     width = console().width
     if cards[0].state.ndim != 2:
-        _show_strips(cards, width)
+        _show_lines(cards, width)
         return
     room = min(MOST_PIXELS_ACROSS, max(LEAST_CARD_WIDTH, (width + GUTTER) // across - GUTTER))
     pictures = [_picture(card, room) for card in cards]
@@ -47,7 +47,7 @@ def show_cards(cards: Sequence[Card], *, across: int = 2) -> None:
             grid.add_column(width=card_width, no_wrap=True, overflow="ellipsis")
         grid.add_row(*(Text("\n").join(Text(row, INK_ON_PAPER) for row in pictures[i]) for i in line))
         if cards[0].captions:
-            grid.add_row(*(Text("\n").join(map(plain, cards[i].captions)) for i in line))
+            grid.add_row(*(Text("\n").join(map(safe_text, cards[i].captions)) for i in line))
         show(grid)
 
 
@@ -57,14 +57,14 @@ def _picture(card: Card, room: int) -> list[str]:
     step = 0.5 if longest <= min(16, room // 2) else math.ceil(longest / room)
     pixels = np.ix_(*(np.arange(0, length, step).astype(int) for length in card.state.shape))
     on = card.state[pixels] > 0
-    gaps = np.zeros_like(on) if card.known is None else card.known[pixels] <= 0
-    on, gaps = (np.pad(each, ((0, len(on) % 2), (0, 0))) for each in (on, gaps))
-    halves = np.where(gaps[::2] | gaps[1::2], len(HALVES) - 1, on[::2] + 2 * on[1::2])
+    unknown = np.zeros_like(on) if card.known is None else card.known[pixels] <= 0
+    on, unknown = (np.pad(each, ((0, len(on) % 2), (0, 0))) for each in (on, unknown))
+    halves = np.where(unknown[::2] | unknown[1::2], len(HALVES) - 1, on[::2] + 2 * on[1::2])
     return ["".join(row) for row in HALVES[halves]]
 
 
-def _show_strips(cards: Sequence[Card], width: int) -> None:
-    captions = [plain(" ".join(card.captions)) for card in cards]
+def _show_lines(cards: Sequence[Card], width: int) -> None:
+    captions = [safe_text(" ".join(card.captions)) for card in cards]
     caption_width = min(width // 3, max(caption.cell_len for caption in captions))
     grid = Table.grid(padding=(0, GUTTER, 0, 0))
     grid.add_column(width=caption_width, no_wrap=True, overflow="ellipsis")

@@ -16,7 +16,7 @@ from hopfield_app.files.formats import suffix
 from hopfield_app.files.writing import whole_file
 from hopfield_app.wording import escaped, printable, shortened
 
-INK, PAPER, GAP, ACCENT, FAINT = "#1f2430", "#efece3", "#a9c4de", "#d1495b", "#8a8f98"
+INK, PAPER, UNKNOWN, ACCENT, FAINT = "#1f2430", "#efece3", "#a9c4de", "#d1495b", "#8a8f98"
 FONT = "DejaVu Sans"
 STYLE = {
     "font.family": FONT,
@@ -51,14 +51,14 @@ def place(drawn: Figure, left: float, top: float, width: float, height: float) -
 
 
 def caption(text: str, most: int) -> str:
-    """Users' text for a plot. What the font lacks is spelt out, where it would be an empty box."""
+    """Users' text for a plot. A character that the font lacks is escaped, or it would show as a box."""
     font = font_manager.get_font(font_manager.findfont(FONT))
     spelt = (each if font.get_char_index(ord(each)) else escaped(each) for each in printable(text))
     return shortened("".join(spelt), most)
 
 
 def draw_state(axes: Axes, state: Array, known: Array | None = None) -> None:
-    colours = np.array([to_rgb(colour) for colour in (PAPER, INK, GAP, "white")], np.float32)
+    colours = np.array([to_rgb(colour) for colour in (PAPER, INK, UNKNOWN, "white")], np.float32)
     shades = (state > 0).astype(np.uint8)
     if known is not None:
         shades[known <= 0] = 2
@@ -70,14 +70,14 @@ def draw_state(axes: Axes, state: Array, known: Array | None = None) -> None:
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=FAINT, linewidth=0.5)
     if state.ndim != 2 and max(grid.shape) <= 2 * LONGEST_ROW:
-        # Neighbours in a list are separate facts, not one blot.
+        # Neurons that are not pixels are unrelated to their neighbours, so lines are drawn between them.
         rows, columns = grid.shape
         axes.hlines(np.arange(rows + 1) - 0.5, -0.5, columns - 0.5, "white", linewidth=0.8)
         axes.vlines(np.arange(columns + 1) - 0.5, -0.5, rows - 0.5, "white", linewidth=0.8)
 
 
 def _folded(shades: Array, spare: int) -> Array:
-    """A state that is no picture, in rows that are read like text."""
+    """Wraps a state that is not a picture into rows, like text, and fills the last row with `spare`."""
     if shades.ndim == 2:
         return shades
     columns = shades.size if shades.size <= LONGEST_ROW else math.ceil(math.sqrt(shades.size))

@@ -24,7 +24,7 @@ FRAME, LEAST_STRIP, LEFT, RIGHT, HEAD, CURVE, FOOT = 1.15, 3.4, 0.95, 0.25, 0.8,
 
 
 @dataclass(frozen=True)
-class Run:
+class TracedRun:
     name: str
     result: Result
     trace: Trace
@@ -51,7 +51,7 @@ class Run:
 def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
     """Draws the first few traced runs."""
     runs = [
-        Run(name, result, result.trace, None if probes.known is None else probes.known[row])
+        TracedRun(name, result, result.trace, None if probes.known is None else probes.known[row])
         for row, (name, result) in enumerate(zip(probes.names, batch[:MOST_RUNS], strict=False))
         if result.trace
     ]
@@ -69,7 +69,7 @@ def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
             _draw_curve(curve, run, frames)
 
 
-def _draw_title(drawn: Figure, run: Run, left: float, top: float, width: float) -> None:
+def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:
     result, most = run.result, int(5 * width)
     title = caption(run.name, most) + (f" → {caption(found(result), most)}" if result.nearest else "")
     nearest = f", distance {result.nearest[0].distance:,} to the nearest" if result.nearest else ""
@@ -79,7 +79,7 @@ def _draw_title(drawn: Figure, run: Run, left: float, top: float, width: float) 
     axes.text(0, 0.1, ending(result) + nearest, fontsize=8.5)
 
 
-def _draw_strip(drawn: Figure, run: Run, left: float, top: float, pitch: float, height: float) -> None:
+def _draw_strip(drawn: Figure, run: TracedRun, left: float, top: float, pitch: float, height: float) -> None:
     frames = [(run.trace.states[step], None if step else run.known, step) for step in run.steps]
     for index, (state, known, step) in enumerate(frames):
         axes = place(drawn, left + (index + 0.05) * pitch, top, 0.9 * pitch, height)
@@ -93,7 +93,7 @@ def _draw_strip(drawn: Figure, run: Run, left: float, top: float, pitch: float, 
         axes.set_title("output", color=FAINT, pad=3)
 
 
-def _draw_curve(axes: Axes, run: Run, frames: int) -> None:
+def _draw_curve(axes: Axes, run: TracedRun, frames: int) -> None:
     energies, steps = run.trace.energies, run.steps
     axes.plot(energies, color=INK, linewidth=1.4)
     axes.scatter(

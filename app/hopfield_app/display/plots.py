@@ -78,7 +78,7 @@ def plot_weights(path: Path, network: Network, weights: Weights) -> None:
 def _draw_matrix(axes: Axes, scale: Axes, matrix: Array) -> None:
     rows, columns = matrix.shape
     sample = matrix[:: math.ceil(rows / MOST_WEIGHTS_ACROSS), :: math.ceil(columns / MOST_WEIGHTS_ACROSS)]
-    # Zero stays white.
+    # The scale is symmetric, so that a weight of zero is white.
     reach = np.abs(sample).max() or 1
     image = axes.imshow(
         sample,

@@ -3,17 +3,20 @@
 import json
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 
-def _plain(value: Any) -> Any:
-    """What is not an array is one of the client's dataclasses."""
+def _for_json(value: Any) -> Any:
+    """Converts what JSON has no type for: an array, a time, or one of the client's dataclasses."""
+    if isinstance(value, datetime):
+        return value.isoformat()
     return value.tolist() if isinstance(value, np.ndarray) else vars(value)
 
 
-_encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+_encode = json.JSONEncoder(default=_for_json, separators=(",", ":")).encode
 
 
 def print_json(value: object) -> None:

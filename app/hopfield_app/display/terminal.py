@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 Advance = Callable[[int, int], None]
-"""Takes how many are done, and of how many."""
+"""Moves a progress bar. It takes how many items are done, and how many there are."""
 
 
 class _Console(Console):
@@ -27,26 +27,26 @@ def console(*, stderr: bool = False) -> Console:
     return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def plain(text: str, style: str = "") -> Text:
+def safe_text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
 def say(text: str = "", style: str = "") -> None:
-    console().print(plain(text, style), soft_wrap=True)
+    console().print(safe_text(text, style), soft_wrap=True)
 
 
 def show(renderable: RenderableType) -> None:
     console().print(renderable)
 
 
-def show_table(heads: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[str] = ()) -> None:
+def show_table(titles: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[str] = ()) -> None:
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for head in heads:
-        table.add_column(head, justify="right" if head in numeric else "left", overflow="fold")
+    for title in titles:
+        table.add_column(title, justify="right" if title in numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(plain, row))
+        table.add_row(*map(safe_text, row))
     out = console()
-    # A pipe has no edge to fold at.
+    # Output to a pipe or a file is never wrapped.
     out.width = out.width if out.is_terminal else 10_000
     out.print(table)
 

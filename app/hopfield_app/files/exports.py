@@ -24,7 +24,7 @@ MANIFEST = "hopfield"
 
 
 @dataclass(frozen=True)
-class Contents:
+class ExportedNetwork:
     """What it takes to make a network again: either `weights`, or `patterns` and the rest."""
 
     rule: str
@@ -71,18 +71,18 @@ def export_network(client: Client, name: str, path: Path) -> Network:
 def import_network(client: Client, name: str, path: Path) -> Report:
     """Makes a new network from an export. It recalls bit for bit as the original does."""
     with reading(path):
-        contents = _contents(path)
+        exported = _read_export(path)
     shared: dict[str, Any] = {
-        "thresholds": contents.thresholds,
-        "neurons": contents.neurons,
+        "thresholds": exported.thresholds,
+        "neurons": exported.neurons,
         "exist_ok": False,
     }
-    patterns, outputs = contents.patterns, contents.outputs
+    patterns, outputs = exported.patterns, exported.outputs
     if patterns is None:
-        return Report(client.set_weights(name, np.asarray(contents.weights), **shared), [])
-    shared |= {"rule": contents.rule, "names": contents.names}
+        return Report(client.set_weights(name, np.asarray(exported.weights), **shared), [])
+    shared |= {"rule": exported.rule, "names": exported.names}
     if len(patterns):
-        return client.store(name, patterns, labels=contents.labels, outputs=outputs, **shared)
+        return client.store(name, patterns, labels=exported.labels, outputs=outputs, **shared)
     # Only forgetting leaves a network with no patterns.
     paired = None if outputs is None else _blank(outputs)
     client.store(name, _blank(patterns), labels=["blank"], outputs=paired, **shared)
@@ -101,7 +101,7 @@ def _is_export(path: Path) -> bool:
             return f"{MANIFEST}.npy" in archive.namelist()
 
 
-def _contents(path: Path) -> Contents:
+def _read_export(path: Path) -> ExportedNetwork:
     path.stat()
     if not _is_export(path):
         raise InvalidArgument(
@@ -119,8 +119,8 @@ def _contents(path: Path) -> Contents:
         if "output_thresholds" in members:
             thresholds = (thresholds, members["output_thresholds"])
         if manifest["rule"] == Rule.GIVEN:
-            return Contents(manifest["rule"], manifest["neurons"], thresholds, members["weights"])
-        return Contents(
+            return ExportedNetwork(manifest["rule"], manifest["neurons"], thresholds, members["weights"])
+        return ExportedNetwork(
             manifest["rule"],
             manifest["neurons"],
             thresholds,

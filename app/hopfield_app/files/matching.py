@@ -10,7 +10,7 @@ from hopfield_app.files.patterns import Patterns, ReadOptions
 
 
 def matched(part: Patterns, names: Names, options: ReadOptions) -> Patterns:
-    """Where either has no names, the columns count by position."""
+    """If the table or the network has no names, the columns count by position."""
     if part.columns and names.neurons:
         order = _order(part.columns, names.neurons, "--columns", chosen=bool(options.columns))
         known = None if part.known is None else _ordered(part.known, order)
