@@ -1,11 +1,11 @@
 """The client of hopfield-service: store binary patterns, and recall them from noisy or partial probes."""
 
-from hopfield.arguments import RecallOptions
 from hopfield.async_client import AsyncClient, AsyncJob
 from hopfield.client import Client, Job
+from hopfield.options import RecallOptions
 from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Neighbour, Result, Trace
-from hopfield.wire.enums import JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Update
 from hopfield.wire.errors import (
     Conflict,
     DeadlineExceeded,
@@ -26,6 +26,7 @@ __all__ = [
     "Couple",
     "DeadlineExceeded",
     "Evaluation",
+    "Familiarity",
     "HopfieldError",
     "InvalidArgument",
     "Job",

@@ -2,54 +2,15 @@
 
 import numbers as abstract
 from collections.abc import Iterable
-from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
-from hopfield.wire.enums import Update
 from hopfield.wire.errors import InvalidArgument, quoted
 from hopfield.wire.packing import numbers
 
 Labels = Iterable[str | int]
-
-
-class RecallOptions(TypedDict, total=False):
-    """The keywords of `recall`, `recall_batch` and `submit`. None means the default."""
-
-    update: Update | str | None
-    """`strongest` (the default), `sync`, `sequential` or `random`."""
-    max_iterations: int | None
-    """The cap on a run; 100 by default."""
-    seed: int | None
-    """Draws the orders of the `random` update; 0 by default."""
-    known: ArrayLike | None
-    """True where a neuron is known, and so clamped: one mask, or one for each probe."""
-    external_input: ArrayLike | None
-    """A constant that is added to each neuron's field."""
-    tolerance: float | None
-    """How many neurons a stable iteration may change; with a gain, how far any may move."""
-    gain: float | None
-    """Makes the neurons graded: s = tanh(gain · field)."""
-    reverse: bool | None
-    """The probe is the output of a pair."""
-    top: int | None
-    """How many nearest patterns to list; 3 by default."""
-    trace: bool | None
-    """Keep the state and energy after every iteration."""
-
-
-def recall_options(given: RecallOptions) -> pb.RecallOptions | None:
-    """All the options but `known`, which travels with the probes."""
-    options: dict[str, Any] = {}
-    for key, value in given.items():
-        if key not in RecallOptions.__optional_keys__:
-            raise TypeError(f"recall takes no option {key!r}: use {', '.join(RecallOptions.__annotations__)}")
-        if value is not None and key != "known":
-            options[key] = _CONVERTERS[key](value, key)
-    return pb.RecallOptions(**options) if options else None
 
 
 def text(value: object, what: str) -> str:
@@ -107,14 +68,7 @@ def vector(values: ArrayLike | None, what: str) -> list[float]:
     return flat
 
 
-_CONVERTERS: dict[str, Any] = {
-    "update": lambda value, _: Update.number(value),
-    "max_iterations": lambda value, what: whole(value, what, limits.ITERATIONS),
-    "seed": whole,
-    "external_input": vector,
-    "tolerance": real,
-    "gain": real,
-    "reverse": flag,
-    "top": lambda value, what: whole(value, what, limits.TOP),
-    "trace": flag,
-}
+def thresholds_of(values: ArrayLike | None, width: int) -> list[float]:
+    """One threshold for each neuron. A single number stands for all of them."""
+    given = vector(values, "thresholds")
+    return given * width if values is not None and np.ndim(values) == 0 else given

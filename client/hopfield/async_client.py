@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from typing import Any, Self, Unpack
 
@@ -12,23 +13,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield import calls
-from hopfield.arguments import Labels, RecallOptions
+from hopfield.arguments import Labels
 from hopfield.batching import RecallBatcher
 from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
+from hopfield.options import RecallOptions
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 from hopfield.wire.enums import Neurons, Rule
+from hopfield.wire.errors import HopfieldError
 from hopfield.wire.packing import Array
 
 MOST_UPLOADS = 256
 
 
 class AsyncClient:
-    """`Client`, awaited. Make it inside the event loop that will use it.
+    """`Client`, awaited. It belongs to the first event loop that uses it.
 
-    Stacks of states are packed on a thread, so a large one does not hold up the loop. Single
+    Batches are packed on a thread, so that a large one does not hold up the loop. Single
     recalls that start together share a round trip. Cancelling a call stops its work on the workers.
     """
 
@@ -40,10 +43,11 @@ class AsyncClient:
         tls: bool | str | PathLike[str] = False,
         timeout: float | None = None,
     ) -> None:
-        self._connection = Connection(grpc.aio, target, token, tls, timeout)
+        self._connect = partial(Connection, grpc.aio, target, token, tls, timeout)
+        self._bound: tuple[asyncio.AbstractEventLoop, Connection] | None = None
         self._uploads = Connection(grpc, target, token, tls, timeout)
         self._threads = ThreadPoolExecutor(MOST_UPLOADS, "hopfield")
-        self._pool = RecallBatcher(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
+        self._batcher = RecallBatcher(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
 
     async def store(
         self,
@@ -69,8 +73,8 @@ class AsyncClient:
         self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
     ) -> Result:
         packed = Probes(name, probe, options, single=True)
-        if kind := packed.kind():
-            return await self._pool.recall(kind, packed, timeout)
+        if batch_key := packed.batch_key():
+            return await self._batcher.recall(batch_key, packed, timeout)
         return await self._run(calls.recall(packed), timeout)
 
     async def recall_batch(
@@ -87,6 +91,9 @@ class AsyncClient:
     async def job(self, id: str) -> "AsyncJob":
         await self._run(calls.job_status(id), None)
         return AsyncJob(self, id)
+
+    async def list_jobs(self, *, timeout: float | None = None) -> list[JobStatus]:
+        return await self._run(calls.list_jobs(), timeout)
 
     async def energy(
         self,
@@ -129,10 +136,17 @@ class AsyncClient:
         *,
         thresholds: ArrayLike | None = None,
         neurons: Neurons | str | None = None,
+        patterns: ArrayLike | None = None,
+        labels: Labels | None = None,
+        names: Names | None = None,
+        cropped: bool = False,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Network:
-        return await self._run(calls.set_weights(name, matrix, thresholds, neurons, exist_ok), timeout)
+        call = await asyncio.to_thread(
+            calls.set_weights, name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
+        )
+        return await self._run(call, timeout)
 
     async def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
         return await self._run(calls.get_weights(name), timeout)
@@ -163,16 +177,32 @@ class AsyncClient:
         await self._run(calls.delete(name), timeout)
 
     async def close(self) -> None:
-        self._connection.closed = self._uploads.closed = True
+        self._uploads.closed = True
         self._uploads.channel.close()
         self._threads.shutdown(wait=False)
-        await self._connection.channel.close()
+        # Only its own loop can close a channel. If that loop has ended, so have the channel's calls.
+        if self._bound and self._bound[0] is asyncio.get_running_loop():
+            await self._bound[1].channel.close()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    @property
+    def _connection(self) -> Connection:
+        """The channel of the running loop, which is made at the first call."""
+        if self._uploads.closed:
+            raise HopfieldError("this client is closed: make a new one")
+        loop = asyncio.get_running_loop()
+        self._bound = self._bound or (loop, self._connect())
+        if self._bound[0] is not loop:
+            raise HopfieldError(
+                "this AsyncClient belongs to another event loop, and each asyncio.run() makes a new one: "
+                "make a client inside each loop, or use the blocking Client"
+            )
+        return self._bound[1]
 
     async def _run(self, call: Call[T], timeout: float | None) -> T:
         deadline = self._connection.deadline(call, timeout)
@@ -212,3 +242,6 @@ class AsyncJob:
 
     async def cancel(self, *, timeout: float | None = None) -> JobStatus:
         return await self._client._run(calls.cancel_job(self.id), timeout)
+
+    async def delete(self, *, timeout: float | None = None) -> None:
+        await self._client._run(calls.delete_job(self.id), timeout)

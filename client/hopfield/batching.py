@@ -12,47 +12,48 @@ from hopfield.results import Batch, Result
 from hopfield.wire import limits
 
 Send = Callable[[Probes, float | None], Awaitable[Batch]]
-Riders = dict[asyncio.Future[Result], Probes]
+Waiters = dict[asyncio.Future[Result], Probes]
+"""The probes of one batch, each under the future that its caller awaits."""
 
 
 class RecallBatcher:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self._boarding: dict[Hashable, tuple[Riders, asyncio.Task[None]]] = {}
+        self._open_batches: dict[Hashable, tuple[Waiters, asyncio.Task[None]]] = {}
 
-    async def recall(self, kind: Hashable, probe: Probes, timeout: float | None) -> Result:
-        key = kind, timeout
-        if key not in self._boarding or len(self._boarding[key][0]) == limits.FEW_PROBES:
+    async def recall(self, batch_key: Hashable, probe: Probes, timeout: float | None) -> Result:
+        key = batch_key, timeout
+        if key not in self._open_batches or len(self._open_batches[key][0]) == limits.FEW_PROBES:
             # The task first runs in the loop's next turn, when all this turn's callers have joined.
-            fresh: Riders = {}
-            self._boarding[key] = fresh, asyncio.create_task(self._travel(key, fresh, timeout))
-        riders, trip = self._boarding[key]
+            fresh: Waiters = {}
+            self._open_batches[key] = fresh, asyncio.create_task(self._send_batch(key, fresh, timeout))
+        waiters, sending = self._open_batches[key]
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        riders[result] = probe
+        waiters[result] = probe
         try:
             return await result
         except asyncio.CancelledError:
-            if all(each.done() for each in riders):
-                self._depart(key, riders)
-                trip.cancel()
+            if all(each.done() for each in waiters):
+                self._close_batch(key, waiters)
+                sending.cancel()
             raise
 
-    def _depart(self, key: Hashable, riders: Riders) -> None:
-        if key in self._boarding and self._boarding[key][0] is riders:
-            del self._boarding[key]
+    def _close_batch(self, key: Hashable, waiters: Waiters) -> None:
+        if key in self._open_batches and self._open_batches[key][0] is waiters:
+            del self._open_batches[key]
 
-    async def _travel(self, key: Hashable, riders: Riders, timeout: float | None) -> None:
-        self._depart(key, riders)
+    async def _send_batch(self, key: Hashable, waiters: Waiters, timeout: float | None) -> None:
+        self._close_batch(key, waiters)
         try:
-            batch = await self._send(Probes.joined(list(riders.values())), timeout)
-            for row, result in enumerate(riders):
+            batch = await self._send(Probes.joined(list(waiters.values())), timeout)
+            for row, result in enumerate(waiters):
                 if not result.done():
                     result.set_result(batch[row])
         except Exception as error:
-            for result in riders:
+            for result in waiters:
                 if not result.done():
                     result.set_exception(copy.copy(error))
         finally:
-            # If the client was closed under them, nobody is left waiting.
-            for result in riders:
+            # Closing the client cancels this task, and its callers must not be left waiting.
+            for result in waiters:
                 result.cancel()

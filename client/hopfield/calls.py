@@ -1,6 +1,7 @@
 """Each client method as a `Call`: the messages to send and how to read the answer. No I/O."""
 
 import copy
+import math
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap
@@ -10,15 +11,18 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
-from hopfield.arguments import Labels, RecallOptions, flag, label_list, network_name, text, vector, whole
+from hopfield.arguments import Labels, flag, label_list, network_name, text, thresholds_of, vector, whole
+from hopfield.frames import column_names, pack_named
+from hopfield.options import RecallOptions, has_large_results
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
-from hopfield.results import Batch, Part, Result
+from hopfield.results import Batch, Result
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
+from hopfield.wire.columns import ColumnReader
 from hopfield.wire.enums import Neurons, Rule
 from hopfield.wire.errors import InvalidArgument, one_each
-from hopfield.wire.packing import Array, Packed, numbers, pack, spans
+from hopfield.wire.packing import Array, Packed, numbers, spans
 
 T = TypeVar("T")
 
@@ -53,9 +57,20 @@ def _request_id() -> str:
 def _outputs(outputs: ArrayLike | None, inputs: Packed, of: str) -> Packed | None:
     if outputs is None:
         return None
-    paired = pack(outputs, "outputs")
+    paired = pack_named(outputs, "outputs")
     one_each(paired.count, "outputs", inputs.count, of)
     return paired
+
+
+def _labels(labels: Labels | None, count: int) -> tuple[list[str], int]:
+    """The labels of `count` patterns as text, and the length of the longest."""
+    if labels is None:
+        return [], 0
+    texts = label_list(labels)
+    one_each(len(texts), "labels", count, "patterns")
+    longest = len(max(texts, key=len, default="").encode())
+    limits.LABEL_BYTES.check(longest)
+    return texts, longest
 
 
 def store(
@@ -70,26 +85,22 @@ def store(
     cropped: bool | None,
     exist_ok: bool,
 ) -> Call[Report]:
-    inputs = pack(patterns, "patterns")
+    inputs = pack_named(patterns, "patterns")
     paired = _outputs(outputs, inputs, "patterns")
-    texts = [] if labels is None else label_list(labels)
-    if labels is not None:
-        one_each(len(texts), "labels", inputs.count, "patterns")
+    texts, longest = _labels(labels, inputs.count)
     first, second = _layers(thresholds) if paired is not None else (thresholds, None)
     header = pb.StoreRequest(
         name=network_name(name),
         rule=Rule.number(rule),
         neurons=Neurons.number(neurons),
-        thresholds=vector(first, "thresholds"),
-        output_thresholds=vector(second, "thresholds"),
+        thresholds=thresholds_of(first, math.prod(inputs.shape)),
+        output_thresholds=thresholds_of(second, math.prod(paired.shape)) if paired else None,
         total=inputs.count,
         names=None if names is None else _names(names),
         cropped=None if cropped is None else flag(cropped, "cropped"),
         must_be_new=not exist_ok,
         request_id=_request_id(),
     )
-    longest = max(texts, key=len, default="")
-    limits.LABEL_BYTES.check(len(longest.encode()))
 
     def part(start: int, stop: int) -> Message:
         request = copy.copy(header) if start == 0 else pb.StoreRequest()
@@ -99,7 +110,7 @@ def store(
             paired.write(request.outputs, start, stop)
         return request
 
-    cuts = spans(inputs.count, inputs.row_size, paired.row_size if paired else 0, len(longest))
+    cuts = spans(inputs.count, inputs.row_size, paired.row_size if paired else 0, longest)
     return _upload("Store", part, cuts, Report.read)
 
 
@@ -110,15 +121,18 @@ def _names(names: Names) -> pb.Names:
 
 
 def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
-    if thresholds is None:
-        return None, None
+    """The thresholds of pairs' inputs and outputs. A single number stands for both layers."""
+    if thresholds is None or isinstance(thresholds, int | float | np.number):
+        return thresholds, thresholds
     if not isinstance(thresholds, Sequence) or len(thresholds) != 2:
         raise InvalidArgument("pairs have two layers: give thresholds=(for_inputs, for_outputs)")
     return thresholds[0], thresholds[1]
 
 
 def recall(probe: Probes) -> Call[Result]:
-    return Call("Recall", probe.request(), lambda got: Part(got[0].columns[0], probe.dtype).result(0))
+    return Call(
+        "Recall", probe.request(), lambda got: Result.read(ColumnReader(got[0].columns[0], probe.dtype), 0)
+    )
 
 
 def recall_few(probes: Probes, timeout: float = SHORT_TIMEOUT) -> Call[Batch]:
@@ -131,8 +145,7 @@ def _batch(responses: Sequence[pb.RecallResponse], dtype: np.dtype[Any] | None) 
 
 def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[Batch]:
     probes = Probes(name, states, options)
-    bulky = options.get("trace") or options.get("gain") is not None
-    if len(probes.spans) == 1 and probes.count <= UNARY_ROWS and not bulky:
+    if len(probes.spans) == 1 and probes.count <= UNARY_ROWS and not has_large_results(options):
         return recall_few(probes, LONG_TIMEOUT)
     return _upload(
         "RecallStream",
@@ -155,24 +168,40 @@ def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[tuple[s
     return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, probes.dtype))
 
 
+def _job_id(job_id: str) -> str:
+    return text(job_id, "a job's id")
+
+
 def job_status(job_id: str) -> Call[JobStatus]:
-    return Call("GetJob", pb.GetJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
+    return Call("GetJob", pb.GetJobRequest(id=_job_id(job_id)), lambda got: JobStatus.read(got[0].job))
 
 
 def cancel_job(job_id: str) -> Call[JobStatus]:
-    return Call("CancelJob", pb.CancelJobRequest(id=text(job_id, "a job's id")), JobStatus.read)
+    return Call("CancelJob", pb.CancelJobRequest(id=_job_id(job_id)), lambda got: JobStatus.read(got[0].job))
+
+
+def delete_job(job_id: str) -> Call[None]:
+    return Call("DeleteJob", pb.DeleteJobRequest(id=_job_id(job_id)), lambda _: None)
+
+
+def list_jobs() -> Call[list[JobStatus]]:
+    def read(responses: list[pb.ListJobsResponse]) -> list[JobStatus]:
+        jobs = {job.id: job for response in responses for job in response.jobs}
+        return list(map(JobStatus.read, sorted(jobs.values(), key=lambda job: (job.submitted, job.id))))
+
+    return Call("ListJobs", pb.ListJobsRequest(), read)
 
 
 def job_result(job_id: str, dtype: np.dtype[Any] | None) -> Call[Batch]:
-    request = pb.ReadJobRequest(id=text(job_id, "a job's id"))
+    request = pb.ReadJobRequest(id=_job_id(job_id))
     return Call("ReadJob", request, lambda got: _batch([each.part for each in got], dtype), LONG_TIMEOUT)
 
 
 def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None) -> Call[float]:
     request = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
-    pack(state, "state", single=True).write(request.states)
+    pack_named(state, "state", single=True).write(request.states)
     if output is not None:
-        pack(output, "output", single=True).write(request.outputs)
+        pack_named(output, "output", single=True).write(request.outputs)
     return Call("Energy", request, lambda got: float(got[0].energies[0]))
 
 
@@ -180,13 +209,13 @@ def energy_batch(
     name: str, states: ArrayLike, outputs: ArrayLike | None, external: ArrayLike | None
 ) -> Call[Array]:
     header = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
-    stack = pack(states, "states")
-    paired = _outputs(outputs, stack, "states")
-    cuts = spans(stack.count, stack.row_size, paired.row_size if paired else 0)
+    packed = pack_named(states, "states")
+    paired = _outputs(outputs, packed, "states")
+    cuts = spans(packed.count, packed.row_size, paired.row_size if paired else 0)
 
     def request(start: int, stop: int) -> pb.EnergyRequest:
         part = copy.copy(header) if start == 0 else pb.EnergyRequest()
-        stack.write(part.states, start, stop)
+        packed.write(part.states, start, stop)
         if paired:
             paired.write(part.outputs, start, stop)
         return part
@@ -195,7 +224,7 @@ def energy_batch(
         return Call("Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
     return _upload(
         "EnergyStream",
-        lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=stack.count),
+        lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=packed.count),
         cuts,
         lambda got: np.concatenate([np.array(response.part.energies) for response in got]),
     )
@@ -212,28 +241,55 @@ def evaluate(name: str, noise: ArrayLike | None, probes: int | None, seed: int) 
 
 
 def set_weights(
-    name: str, matrix: ArrayLike, thresholds: ArrayLike | None, neurons: str | None, exist_ok: bool
+    name: str,
+    matrix: ArrayLike,
+    thresholds: ArrayLike | None,
+    neurons: str | None,
+    patterns: ArrayLike | None,
+    labels: Labels | None,
+    names: Names | None,
+    cropped: bool,
+    exist_ok: bool,
 ) -> Call[Network]:
     weights = numbers(matrix, "the weight matrix")
     if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.size:
         raise InvalidArgument(f"the weight matrix has shape {weights.shape}: give a square one, N×N")
     size = len(weights)
     limits.NEURONS.check(size)
+    references = None if patterns is None else pack_named(patterns, "patterns")
+    count = references.count if references else 0
+    if references and not count:
+        raise InvalidArgument(
+            "there are no patterns to keep for reference: give at least one, or leave them out"
+        )
+    texts, longest = _labels(labels, count)
+    if names is None and (columns := column_names(matrix)):
+        names = Names(columns)
     header = pb.SetWeightsRequest(
         name=network_name(name),
         matrix=pb.Matrix(rows=size, columns=size),
-        thresholds=vector(thresholds, "thresholds"),
+        thresholds=thresholds_of(thresholds, size),
         neurons=Neurons.number(neurons),
+        total=count,
+        names=None if names is None else _names(names),
+        cropped=flag(cropped, "cropped"),
         must_be_new=not exist_ok,
         request_id=_request_id(),
     )
 
     def part(start: int, stop: int) -> Message:
+        """The rows are numbered through the patterns first, and then through the matrix."""
         request = copy.copy(header) if start == 0 else pb.SetWeightsRequest()
-        request.matrix.packed = weights[start:stop].astype("<f8", copy=False).tobytes()
+        if references and start < count:
+            references.write(request.patterns, start, stop)
+            request.labels.extend(texts[start:stop])
+        else:
+            request.matrix.packed = weights[start - count : stop - count].astype("<f8", copy=False).tobytes()
         return request
 
-    return _upload("SetWeights", part, spans(size, 8 * size), lambda got: Network.read(got[0].network))
+    cuts = spans(count, references.row_size, longest) if references else []
+    cuts += [(count + start, count + stop) for start, stop in spans(size, 8 * size)]
+    return _upload("SetWeights", part, cuts, lambda got: Network.read(got[0].network))
 
 
 def get_weights(name: str) -> Call[Weights]:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield import calls
-from hopfield.arguments import Labels, RecallOptions
+from hopfield.arguments import Labels
 from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
+from hopfield.options import RecallOptions
 from hopfield.probes import Probes
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
@@ -89,6 +90,10 @@ class Client:
         self._run(calls.job_status(id), None)
         return Job(self, id)
 
+    def list_jobs(self, *, timeout: float | None = None) -> list[JobStatus]:
+        """Every job that is still kept, oldest first."""
+        return self._run(calls.list_jobs(), timeout)
+
     def energy(
         self,
         name: str,
@@ -132,11 +137,21 @@ class Client:
         *,
         thresholds: ArrayLike | None = None,
         neurons: Neurons | str | None = None,
+        patterns: ArrayLike | None = None,
+        labels: Labels | None = None,
+        names: Names | None = None,
+        cropped: bool = False,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Network:
-        """Makes a network from any finite square matrix, whose row i holds the weights into neuron i."""
-        return self._run(calls.set_weights(name, matrix, thresholds, neurons, exist_ok), timeout)
+        """Makes a network from any finite square matrix, whose row i holds the weights into neuron i.
+
+        `patterns` and their `labels` are kept for reference: recalls are matched against them.
+        """
+        call = calls.set_weights(
+            name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
+        )
+        return self._run(call, timeout)
 
     def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
         """The weights and thresholds in force."""
@@ -221,3 +236,7 @@ class Job:
     def cancel(self, *, timeout: float | None = None) -> JobStatus:
         """Stops the job, unless it has already ended."""
         return self._client._run(calls.cancel_job(self.id), timeout)
+
+    def delete(self, *, timeout: float | None = None) -> None:
+        """Stops the job and frees its results."""
+        self._client._run(calls.delete_job(self.id), timeout)

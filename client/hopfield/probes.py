@@ -8,13 +8,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hopfield.arguments import RecallOptions, network_name, recall_options
+from hopfield.arguments import network_name
+from hopfield.frames import named_numbers, with_names
+from hopfield.options import LIGHT_OPTIONS, RecallOptions, recall_options
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.errors import InvalidArgument
-from hopfield.wire.packing import Array, Packed, numbers, pack, spans
+from hopfield.wire.naming import column_order
+from hopfield.wire.packing import Array, NeitherOnNorOff, Packed, pack, spans
 
-# With no options but these, a run is short and its result small.
-LIGHT_OPTIONS = {"update", "seed", "top", "reverse"}
+# A probe of more packed bytes than this is never joined with others.
 LIGHT_BYTES = 2**13
 
 
@@ -24,27 +26,50 @@ class Probes:
         self._name = network_name(name)
         self._given = options
         self._options = recall_options(options) if options else None
-        array = numbers(probes, what)
+        array, names = named_numbers(probes, what, single=single)
         self.dtype = array.dtype
+        batch_shape = (1, *array.shape) if single else array.shape
         self._known: Packed | None = None
         masks = None
         if (known := options.get("known")) is not None:
-            stack = array[np.newaxis] if single else array
-            masks = self._masks(numbers(known, "known"), stack.shape)
-        self._probes = pack(array, what, single=single, known=masks)
+            self._known, masks = _given_masks(known, batch_shape, names)
+        try:
+            packed = pack(array, what, single=single, known=masks)
+        except NeitherOnNorOff:
+            packed = self._pack_with_unknowns(array, masks, what, single=single)
+        self._probes = with_names(packed, names)
 
-    def _masks(self, known: Array, stack_shape: tuple[int, ...]) -> Array:
-        """Packs the masks, and returns one for each probe."""
-        shape = stack_shape[1:]
-        shared = known.shape in (shape, (math.prod(shape),))
-        if not shared and known.shape != stack_shape:
+    def _pack_with_unknowns(self, array: Array, masks: Array | None, what: str, *, single: bool) -> Packed:
+        """NaN is unknown, and so is 0 in a probe that has both -1 and +1.
+
+        Each probe is read by itself, so that it means the same alone and in any batch.
+        """
+        rows = array.reshape(1 if single else len(array), -1)
+        known = rows == rows
+        if masks is not None:
+            known &= masks.reshape(rows.shape) == 1
+        on, minus, zero = ((rows == value) & known for value in (1, -1, 0))
+        signed = minus.any(axis=1)
+        if (unclear := signed & zero.any(axis=1) & ~on.any(axis=1)).any():
+            which = what if single else f"{what}[{unclear.argmax()}]"
             raise InvalidArgument(
-                f"known has shape {known.shape}, but a probe has shape {shape}: "
-                "give one mask of that shape, or one for each probe"
+                f"{which} holds 0 and -1 but no +1, so either could mean off: mark unknown neurons with NaN"
             )
-        known = known.reshape(shape) if shared else known
-        self._known = pack(known, "known", single=shared)
-        return np.broadcast_to(known, stack_shape)
+        known &= ~(zero & signed[:, np.newaxis])
+        # All the zeros and minus ones are accounted for. This refuses any other value.
+        pack(array, what, single=single, known=known & ~minus & ~zero)
+
+        shape = (len(rows), *array.shape[0 if single else 1 :])
+        if masks is None:
+            self._options = self._options or pb.RecallOptions()
+            self._options.free_if_complete = True
+        self._known = with_names(
+            pack(known.reshape(shape), "known"), self._known.names if self._known else ()
+        )
+        spelling = pb.SPELLING_ZERO_ONE if zero.any() else pb.SPELLING_UNSPECIFIED
+        return replace(
+            pack(on.reshape(shape), what), spelling=pb.SPELLING_SIGNED if signed.any() else spelling
+        )
 
     @property
     def count(self) -> int:
@@ -66,18 +91,40 @@ class Probes:
             request.options.CopyFrom(self._options)
         return request
 
-    def kind(self) -> Hashable:
+    def batch_key(self) -> Hashable:
         """Equal for probes that may be sent as one batch. None if these had better travel alone."""
         given = {key for key, value in self._given.items() if value is not None}
-        if not given <= LIGHT_OPTIONS or self._probes.row_size > LIGHT_BYTES:
+        probes = self._probes
+        if not given <= LIGHT_OPTIONS or self._known or probes.row_size > LIGHT_BYTES:
             return None
         options = self._options.SerializeToString() if self._options else b""
-        return self._name, options, self._probes.shape, self._probes.spelling, self.dtype
+        return self._name, options, probes.shape, probes.spelling, probes.names, self.dtype
 
     @staticmethod
     def joined(several: Sequence["Probes"]) -> "Probes":
-        """One batch from probes of one kind."""
+        """One batch from probes that have the same `batch_key`."""
         batch = copy.copy(several[0])
         data = b"".join(each._probes.data for each in several)
         batch._probes = replace(batch._probes, data=data, count=sum(each.count for each in several))
         return batch
+
+
+def _given_masks(
+    given: ArrayLike, batch_shape: tuple[int, ...], names: tuple[str, ...]
+) -> tuple[Packed, Array]:
+    """The `known` option packed, and as one mask for each probe. `names` are those of the probes."""
+    known, own_names = named_numbers(given, "known", single=np.ndim(given) == 1)
+    shape = batch_shape[1:]
+    shared = known.shape in (shape, (math.prod(shape),))
+    if not shared and known.shape != batch_shape:
+        raise InvalidArgument(
+            f"known has shape {known.shape}, but a probe has shape {shape}: "
+            "give one mask of that shape, or one for each probe"
+        )
+    if order := column_order(own_names, names, what="the columns of known"):
+        known = known.take(order, axis=-1)
+    known = known.reshape(shape) if shared else known
+    # The server needs the masks' names only where the probes have none to compare them with.
+    named = not names and len(own_names) == math.prod(shape)
+    packed = with_names(pack(known, "known", single=shared), own_names if named else ())
+    return packed, np.broadcast_to(known, batch_shape)

@@ -1,7 +1,8 @@
 """What the calls other than recall return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ class Network(Brief):
     name: str
     rule: Rule
     rule_in_force: Rule
-    """The rule that made the weights: differs from `rule` under `auto`."""
+    """The rule that made the weights: `dense` under `auto`, and otherwise `rule`."""
     neurons: Neurons
     shape: tuple[int, ...]
     output_shape: tuple[int, ...] | None
@@ -154,7 +155,7 @@ class Couple:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Brief):
-    """How well a network recalls. `noise`, `recall` and `optimum` have an entry for each level."""
+    """How well a network recalls. The first five lists have an entry for each level of noise."""
 
     network: Network
     noise: list[float]
@@ -163,6 +164,15 @@ class Evaluation(Brief):
     """Shares of probes that came back exactly; for pairs, with the right output."""
     optimum: list[float]
     """Shares that choosing the nearest pattern gets right."""
+    erased_recall: list[float]
+    """As `recall`, when a block of that share of the neurons is turned off instead."""
+    erased_optimum: list[float]
+    strangers_familiar: float | None
+    """The share of patterns that, each left out and used as a probe, are still called familiar."""
+    strangers_labelled: float | None
+    """The share of those that still get a label. Both are None if there are too few patterns."""
+    max_distance: int | None
+    """A value to try for the recall option of that name."""
     near_duplicates: list[Couple]
     conflicts: list[Couple]
     """Pairs with one input and different outputs."""
@@ -172,11 +182,20 @@ class Evaluation(Brief):
     @classmethod
     def read(cls, responses: Sequence[pb.EvaluateResponse]) -> Self:
         [response] = responses
+
+        def optional(name: Any) -> Any:
+            return getattr(response, name) if response.HasField(name) else None
+
         return cls(
             network=Network.read(response.network),
             noise=[level.noise for level in response.levels],
             recall=[level.recall for level in response.levels],
             optimum=[level.optimum for level in response.levels],
+            erased_recall=[level.erased_recall for level in response.levels],
+            erased_optimum=[level.erased_optimum for level in response.levels],
+            strangers_familiar=optional("strangers_familiar"),
+            strangers_labelled=optional("strangers_labelled"),
+            max_distance=optional("max_distance"),
             near_duplicates=[Couple(c.first, c.second, c.distance) for c in response.near_duplicates],
             conflicts=[Couple(c.first, c.second, c.distance) for c in response.conflicts],
             suggestion=Rule.of(response.suggestion) if response.suggestion else None,
@@ -192,6 +211,12 @@ class JobStatus(Brief):
     """Probes answered so far."""
     total: int
     error: str | None
+    id: str = field(default="", compare=False)
+    network: str = field(default="", compare=False)
+    """The name of the network that it runs on."""
+    submitted: datetime | None = field(default=None, compare=False)
+    result_bytes: int = field(default=0, compare=False)
+    """How much of Redis its results take."""
 
     @property
     def progress(self) -> float:
@@ -199,6 +224,14 @@ class JobStatus(Brief):
         return self.done / self.total if self.total else float(self.state == JobState.DONE)
 
     @classmethod
-    def read(cls, responses: Sequence[pb.GetJobResponse | pb.CancelJobResponse]) -> Self:
-        job = responses[0].job
-        return cls(JobState.of(job.state), job.done, job.total, job.error or None)
+    def read(cls, job: pb.Job) -> Self:
+        return cls(
+            state=JobState.of(job.state),
+            done=job.done,
+            total=job.total,
+            error=job.error or None,
+            id=job.id,
+            network=job.network,
+            submitted=datetime.fromtimestamp(job.submitted, UTC) if job.submitted else None,
+            result_bytes=job.result_bytes,
+        )

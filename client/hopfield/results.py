@@ -1,22 +1,19 @@
 """What recall returns: one `Result`, or a `Batch` of them by column."""
 
-import struct
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
-from itertools import accumulate
-from typing import Any, overload
+from itertools import accumulate, starmap
+from typing import Any, Self, overload
 
 import numpy as np
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import limits
-from hopfield.wire.enums import Choice, Match, Outcome
-from hopfield.wire.packing import Array, row_bytes, unpack, unpack_all
-
-_COLUMN_NAMES = {field: field.name for field in pb.Columns.DESCRIPTOR.fields}
-_INT32, _UINT32, _FLOAT64 = (struct.Struct(layout).unpack_from for layout in ("<i", "<I", "<d"))
+from hopfield.wire.columns import COLUMNS, ColumnReader
+from hopfield.wire.enums import Choice, Familiarity, Match, Outcome
+from hopfield.wire.packing import Array, unpack, unpack_all
 
 
 class Brief:
@@ -65,9 +62,12 @@ class Result(Brief):
     """How one probe's run ended. States have the probe's shape, spelling and dtype."""
 
     outcome: Outcome
-    match: Match
+    match: Match | None
+    """What the last state is. None if the network has no patterns."""
+    familiarity: Familiarity | None
+    """How well the network knows the probe. None if it has no patterns."""
     label: str | None
-    """Set if the state is a stored pattern."""
+    """The label of the pattern that was recalled. None for an unfamiliar probe."""
     iterations: int
     """Counts the iteration that changed nothing, so a fixed point reports 1."""
     energy: float
@@ -80,89 +80,35 @@ class Result(Brief):
     nearest: list[Neighbour]
     """Stored patterns by distance to the probe."""
     ambiguous: bool
-    """The two nearest patterns tie."""
+    """The nearest patterns tie, and differ in their labels (for pairs, in their outputs)."""
     above_noise: float
     """The chance that coin flips would be further from every pattern than the probe is."""
     activations: Array | None
     """The real values of graded neurons."""
     trace: Trace | None
+    shift: tuple[int, int] | None
+    """With `max_shift`: how many pixels the probe was moved down, and to the right."""
+
+    @classmethod
+    def read(cls, reader: ColumnReader, row: int) -> Self:
+        values = reader.result(row)
+        values["nearest"] = list(starmap(Neighbour, values["nearest"]))
+        states, energies = values.pop("trace_states"), values.pop("trace_energies")
+        return cls(**values, trace=None if states is None else Trace(states, energies))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, in the types that JSON has."""
+        return {name: _for_json(value) for name, value in vars(self).items()}
 
 
-def _packed_states(columns: pb.Columns) -> bytes:
-    """One state for each probe."""
-    if not (rows := columns.state_rows):
-        return columns.states.packed
-    shared = np.frombuffer(columns.states.packed, np.uint8).reshape(columns.states.count, -1)
-    return shared.take(np.frombuffer(rows, "<u4"), axis=0).tobytes()
-
-
-class Part:
-    """Reads single results out of one message of columns."""
-
-    def __init__(self, columns: pb.Columns, dtype: np.dtype[Any] | None) -> None:
-        self._columns = columns
-        self._dtype = dtype
-        states = columns.states
-        self._count, self._shape, self._spelling = len(columns.outcomes), tuple(states.shape), states.spelling
-        # Each reading of a bytes field copies it, so all are read once. Empty ones are absent.
-        self._data: dict[str, Any] = {_COLUMN_NAMES[field]: value for field, value in columns.ListFields()}
-        self._data["states"] = _packed_states(columns)
-        if "outputs" in self._data:
-            self._data["outputs"] = columns.outputs.packed
-
-    def result(self, row: int) -> Result:
-        data, labels = self._data, self._columns.labels
-        [period] = _UINT32(data["periods"], 4 * row)
-        return Result(
-            outcome=Outcome.of(data["outcomes"][row]),
-            match=Match.of(data["matches"][row]),
-            label=labels.get(*_INT32(data["indices"], 4 * row)),
-            iterations=_UINT32(data["iterations"], 4 * row)[0],
-            energy=_FLOAT64(data["energies"], 8 * row)[0],
-            state=self._states("states", self._shape, row, row + 1)[0],
-            output=self._output(row) if "outputs" in data else None,
-            period=period or None,
-            cycle=self._states("cycles", self._shape, *self._cycle_starts[row : row + 2]) if period else None,
-            nearest=self._nearest(row) if "nearest" in data else [],
-            ambiguous=bool(data["ambiguous"][row]),
-            above_noise=_FLOAT64(data["above_noise"], 8 * row)[0],
-            activations=self._activations(row) if "activations" in data else None,
-            trace=self._trace(row) if "trace_states" in data else None,
-        )
-
-    def _states(self, column: str, shape: Sequence[int], start: int, stop: int) -> Array:
-        size = row_bytes(shape)
-        return unpack(self._data[column][start * size : stop * size], shape, self._spelling, self._dtype)
-
-    def _output(self, row: int) -> Array:
-        output: Array = self._states("outputs", self._columns.outputs.shape, row, row + 1)[0]
-        return output
-
-    def _nearest(self, row: int) -> list[Neighbour]:
-        indices, distances, labels = self._data["nearest"], self._data["distances"], self._data["labels"]
-        size = len(indices) // self._count
-        return [
-            Neighbour(labels[index], _UINT32(distances, offset)[0], index)
-            for offset in range(row * size, (row + 1) * size, 4)
-            for index in _INT32(indices, offset)
-        ]
-
-    def _activations(self, row: int) -> Array:
-        return np.array(np.frombuffer(self._data["activations"], "<f8").reshape(-1, *self._shape)[row])
-
-    def _trace(self, row: int) -> Trace:
-        start, stop = self._trace_starts[row : row + 2]
-        energies = np.frombuffer(self._data["trace_energies"], "<f8")[start:stop].copy()
-        return Trace(self._states("trace_states", self._shape, start, stop), energies)
-
-    @cached_property
-    def _cycle_starts(self) -> list[int]:
-        periods = np.frombuffer(self._data["periods"], "<u4")
-        return [0, *np.minimum(periods, limits.CYCLE_STATES).cumsum().tolist()]
-
-    @cached_property
-    def _trace_starts(self) -> list[int]:
-        return [0, *(np.frombuffer(self._data["iterations"], "<u4") + 1).cumsum().tolist()]
+def _for_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    if is_dataclass(value):
+        return {name: _for_json(each) for name, each in vars(value).items()}
+    return value.value if isinstance(value, Choice) else value
 
 
 class Batch(Sequence[Result]):
@@ -171,49 +117,127 @@ class Batch(Sequence[Result]):
     def __init__(self, columns: Sequence[pb.Columns], dtype: np.dtype[Any] | None = None) -> None:
         self._columns = columns
         self._dtype = dtype
-        self._starts = [0, *accumulate(len(part.outcomes) for part in columns)]
-        self._parts: dict[int, Part] = {}
+        self._starts = [0, *accumulate(len(message.outcomes) for message in columns)]
 
     @cached_property
     def states(self) -> Array:
-        first = self._columns[0].states
-        return unpack(b"".join(map(_packed_states, self._columns)), first.shape, first.spelling, self._dtype)
+        first = self._readers[0]
+        return unpack(self._raw("states"), first.shape, first.spelling, self._dtype)
 
     @cached_property
     def outputs(self) -> Array | None:
         """The other sides of pairs."""
         if not self._columns[0].HasField("outputs"):
             return None
-        return unpack_all([part.outputs for part in self._columns], self._dtype)
-
-    @cached_property
-    def outcomes(self) -> Array:
-        return self._choices("outcomes", Outcome)
-
-    @cached_property
-    def matches(self) -> Array:
-        return self._choices("matches", Match)
-
-    @cached_property
-    def iterations(self) -> Array:
-        return self._column("iterations", "<u4").astype(np.int64)
-
-    @cached_property
-    def energies(self) -> Array:
-        return self._column("energies", "<f8").copy()
+        return unpack_all([message.outputs for message in self._columns], self._dtype)
 
     @cached_property
     def labels(self) -> Array:
-        """A label where the state is a stored pattern, and None elsewhere."""
-        labels = {index: part.labels[index] for part in self._columns for index in part.labels}
-        return np.array(list(map(labels.get, self._column("indices", "<i4").tolist())), dtype=object)
+        """None where a result has no label."""
+        return self._labels_of(self._numbers("named"))
 
-    def _column(self, name: str, dtype: str) -> Array:
-        return np.frombuffer(b"".join(getattr(part, name) for part in self._columns), dtype)
+    @cached_property
+    def familiarities(self) -> Array:
+        return self._choices("familiarities")
 
-    def _choices(self, name: str, choice: type[Choice]) -> Array:
-        members = np.array([None, *map(choice.of, range(1, len(choice) + 1))], dtype=object)
-        return members.take(self._column(name, "u1"))
+    @cached_property
+    def outcomes(self) -> Array:
+        return self._choices("outcomes")
+
+    @cached_property
+    def matches(self) -> Array:
+        return self._choices("matches")
+
+    @cached_property
+    def iterations(self) -> Array:
+        return self._numbers("iterations")
+
+    @cached_property
+    def energies(self) -> Array:
+        return self._numbers("energies")
+
+    @cached_property
+    def periods(self) -> Array:
+        """0 where a run did not oscillate."""
+        return self._numbers("periods")
+
+    @cached_property
+    def ambiguous(self) -> Array:
+        return self._numbers("ambiguous")
+
+    @cached_property
+    def above_noise(self) -> Array:
+        return self._numbers("above_noise")
+
+    @cached_property
+    def distances(self) -> Array:
+        """Probes × `top`: how far each probe is from its nearest patterns."""
+        return self._by_probe("distances")
+
+    @cached_property
+    def nearest_indices(self) -> Array:
+        """Probes × `top`: those patterns' places in the order stored."""
+        return self._by_probe("nearest")
+
+    @cached_property
+    def nearest_labels(self) -> Array:
+        """Probes × `top`: those patterns' labels."""
+        return self._labels_of(self.nearest_indices)
+
+    @cached_property
+    def shifts(self) -> Array | None:
+        """Probes × 2, with `max_shift`: how far each probe was moved down, and to the right."""
+        shifts = self._by_probe("shifts")
+        return shifts if shifts.size else None
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """A flat table of all but the states, for `pandas.DataFrame` or JSON: a list for each column."""
+        table = {
+            "label": self.labels.tolist(),
+            "familiarity": self._names("familiarities"),
+            "outcome": self._names("outcomes"),
+            "match": self._names("matches"),
+            "iterations": self.iterations.tolist(),
+            "energy": self.energies.tolist(),
+            "period": [period or None for period in self.periods.tolist()],
+            "ambiguous": self.ambiguous.tolist(),
+            "above_noise": self.above_noise.tolist(),
+        }
+        if self.shifts is not None:
+            table["shift_down"], table["shift_right"] = self.shifts.T.tolist()
+        for rank in range(self.distances.shape[1]):
+            table[f"nearest_label_{rank + 1}"] = self.nearest_labels[:, rank].tolist()
+            table[f"distance_{rank + 1}"] = self.distances[:, rank].tolist()
+        return table
+
+    @cached_property
+    def _readers(self) -> list[ColumnReader]:
+        return [ColumnReader(message, self._dtype) for message in self._columns]
+
+    def _raw(self, name: str) -> bytes:
+        return b"".join(reader.raw(name) for reader in self._readers)
+
+    def _numbers(self, name: str) -> Array:
+        """A column as an array of its own. Whole numbers become int64, whose differences are safe."""
+        numbers = np.frombuffer(self._raw(name), COLUMNS[name].dtype)
+        return numbers.astype(np.int64 if numbers.dtype.kind in "iu" else numbers.dtype)
+
+    def _by_probe(self, name: str) -> Array:
+        numbers = self._numbers(name)
+        return numbers.reshape(len(self), len(numbers) // max(1, len(self)))
+
+    def _choices(self, name: str) -> Array:
+        # A column that a reply leaves out reads as zeros, as everything in protobuf does.
+        numbers = np.frombuffer(self._raw(name) or bytes(len(self)), np.uint8)
+        meaning = COLUMNS[name].meaning or int
+        return np.array(list(map(meaning, range(int(numbers.max(initial=0)) + 1))), object).take(numbers)
+
+    def _names(self, name: str) -> list[str | None]:
+        return [choice and str(choice) for choice in self._choices(name).tolist()]
+
+    def _labels_of(self, indices: Array) -> Array:
+        labels = {index: label for reader in self._readers for index, label in reader.labels.items()}
+        return np.array(list(map(labels.get, indices.ravel().tolist())), object).reshape(indices.shape)
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -226,12 +250,10 @@ class Batch(Sequence[Result]):
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
         row = range(len(self))[index]
-        part = bisect_right(self._starts, row) - 1
-        if part not in self._parts:
-            self._parts[part] = Part(self._columns[part], self._dtype)
-        return self._parts[part].result(row - self._starts[part])
+        message = bisect_right(self._starts, row) - 1
+        return Result.read(self._readers[message], row - self._starts[message])
 
     def __repr__(self) -> str:
-        counts = np.bincount(self._column("outcomes", "u1")).tolist()
-        tally = (f"{count:,} {Outcome.of(number)}" for number, count in enumerate(counts) if count)
-        return f"<Batch of {len(self):,}: {', '.join(tally) or 'empty'}>"
+        counts = sorted(Counter(self._raw("outcomes")).items())
+        outcomes = ", ".join(f"{count:,} {Outcome.of(number)}" for number, count in counts)
+        return f"<Batch of {len(self):,}: {outcomes or 'empty'}>"

@@ -13,7 +13,7 @@ from hopfield_server.boundary import refuse
 
 OPEN_SERVICES = {"grpc.health.v1.Health"}
 READ_SERVICES = {"grpc.reflection.v1alpha.ServerReflection", "grpc.reflection.v1.ServerReflection"}
-# The RPCs that change no network.
+# The RPCs that change no network. ListJobs is left out, because a job's id lets its holder delete it.
 READ_METHODS = {
     "Recall",
     "RecallStream",
@@ -24,6 +24,7 @@ READ_METHODS = {
     "GetJob",
     "ReadJob",
     "CancelJob",
+    "DeleteJob",
     "DescribeNetwork",
     "ListNetworks",
     "ReadPatterns",

@@ -1,15 +1,20 @@
-"""What a server's RPCs share: its Redis clients, its cache and its threads."""
+"""What a server's RPCs share: its Redis clients, caches, threads and memory budget."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from hopfield.wire import HopfieldError
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import HopfieldError, limits
 from hopfield_server import checks
+from hopfield_server.budget import MemoryBudget
+from hopfield_server.cores import usable_cores
 from hopfield_server.dispatcher import Dispatcher
 from hopfield_server.settings import Settings
+from hopfield_server.tasks.planner import CallContext, Planner
+from hopfield_server.time_sharing import Slots
 from hopfield_storage.networks.cache import NetworkCache
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.versions import Version, VersionExpired, new_id
@@ -22,8 +27,12 @@ from hopfield_storage.redis.replication import Replication
 T = TypeVar("T")
 
 HOLD_SECONDS = 15
-HEAVY_THREADS = 32
-PRESUMED_HEADS = 1000
+# Most of these threads only wait: `learning_slots` bounds how many compute for long.
+WORK_THREADS = 256
+CACHED_HEADS = 1000
+CACHED_NAME_LISTS = 32
+LARGEST_CACHED_NAMES = 2**20
+NO_NAMES = pb.Names()
 
 
 class Backend:
@@ -38,28 +47,55 @@ class Backend:
             lane: Dispatcher(Producer(settings.redis_url, redis, lane, settings.max_queue))
             for lane in (Lane.QUICK, Lane.BULK)
         }
-        self._heavy = ThreadPoolExecutor(HEAVY_THREADS, "heavy")
-        self.presumed: dict[str, Version] = {}
-        """The heads last read. The queue checks one as it takes a task, unless it is on another node."""
-        self._can_presume = not is_cluster(redis)
-        self._keepers: set[asyncio.Task[None]] = set()
+        self.calls_with_tasks: dict[Lane, set[object]] = {lane: set() for lane in self.dispatchers}
+        """The calls that have tasks in each lane."""
+        self.budget = MemoryBudget(settings.memory_bytes, self.cache.shrink_to)
+        self.learning_slots = Slots(max(1, usable_cores() // 2))
+        self._threads = ThreadPoolExecutor(WORK_THREADS, "work")
+        self._names: dict[str, pb.Names] = {}
+        self.cached_heads: dict[str, Version] = {}
+        """The versions last read. The script that queues a task checks that its version is still current."""
+        # On a Cluster that script cannot see the network, which may be on another node.
+        self._can_cache_heads = not is_cluster(redis)
+        self._renewers: set[asyncio.Task[None]] = set()
 
     @property
     def workers(self) -> int:
         return self.dispatchers[Lane.BULK].workers
 
     async def head(self, name: str) -> Version:
-        self.presumed.pop(name, None)
+        self.cached_heads.pop(name, None)
         version = await asyncio.to_thread(self.networks.current, checks.name(name))
-        if self._can_presume:
-            self.presumed[name] = version
-            if len(self.presumed) > PRESUMED_HEADS:
-                del self.presumed[next(iter(self.presumed))]
+        if self._can_cache_heads:
+            self.cached_heads[name] = version
+            if len(self.cached_heads) > CACHED_HEADS:
+                del self.cached_heads[next(iter(self.cached_heads))]
         return version
 
-    async def heavy(self, work: Callable[[], T]) -> T:
+    async def names(self, version: Version) -> pb.Names:
+        chunks = version.record.names.chunks
+        if not chunks:
+            return NO_NAMES
+        if (names := self._names.get(chunks[0].id)) is None:
+            names = await asyncio.to_thread(self.networks.read_names, version)
+            if chunks[0].size <= LARGEST_CACHED_NAMES:
+                self._names[chunks[0].id] = names
+                if len(self._names) > CACHED_NAME_LISTS:
+                    del self._names[next(iter(self._names))]
+        return names
+
+    async def plan(
+        self, kind: type[Planner[Any]], version: Version, first: Any, request_id: str, total: int = 0
+    ) -> Planner[Any]:
+        """Checks a call's first message. `total` is what its stream announced."""
+        names = await self.names(version) if kind.needs_names(first) else NO_NAMES
+        planner = kind(CallContext(version, request_id, total, names), first)
+        limits.RESULT_BYTES.check(planner.least_result_bytes)
+        return planner
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
         """Runs learning or loading on threads of their own, so that look-ups never queue behind them."""
-        return await asyncio.wrap_future(self._heavy.submit(work))
+        return await asyncio.wrap_future(self._threads.submit(work))
 
     @contextlib.asynccontextmanager
     async def held(self, name: str) -> AsyncIterator[Version]:
@@ -67,15 +103,15 @@ class Backend:
         holder = new_id()
         version = await asyncio.to_thread(self.networks.hold_current, checks.name(name), holder, HOLD_SECONDS)
         done = asyncio.Event()
-        keeper = asyncio.create_task(self._keep(version, holder, done))
-        self._keepers.add(keeper)
-        keeper.add_done_callback(self._keepers.discard)
+        renewer = asyncio.create_task(self._renew_hold(version, holder, done))
+        self._renewers.add(renewer)
+        renewer.add_done_callback(self._renewers.discard)
         try:
             yield version
         finally:
             done.set()
 
-    async def _keep(self, version: Version, holder: str, done: asyncio.Event) -> None:
+    async def _renew_hold(self, version: Version, holder: str, done: asyncio.Event) -> None:
         while not done.is_set():
             try:
                 await asyncio.wait_for(done.wait(), HOLD_SECONDS / 3)
@@ -86,6 +122,6 @@ class Backend:
         await asyncio.to_thread(self.networks.release, version, holder)
 
     async def close(self) -> None:
-        await asyncio.gather(*self._keepers)
+        await asyncio.gather(*self._renewers)
         for dispatcher in self.dispatchers.values():
             await dispatcher.close()

@@ -5,8 +5,8 @@ import contextlib
 import itertools
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any, TypeVar
 
 import grpc
 import structlog
@@ -14,12 +14,17 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import HopfieldError, InvalidArgument, Unavailable
+from hopfield.wire import DeadlineExceeded, HopfieldError, InvalidArgument, Unavailable
 from hopfield.wire.errors import RETRY_AFTER_TRAILER
 from hopfield.wire.service import METHODS, SERVER_TRAILER, SERVICE
+from hopfield.wire.unknown import refuse_unknown_fields
 from hopfield_server.metrics import CallMetrics
 from hopfield_storage.failures import for_callers
 from hopfield_storage.networks.versions import VersionExpired, new_id
+
+T = TypeVar("T")
+
+STALL_SECONDS = 60
 
 _HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (False, False): grpc.unary_unary_rpc_method_handler,
@@ -74,7 +79,7 @@ class _Endpoint:
                 return _serialised(await answer)
             async with contextlib.aclosing(answer):
                 async for response in answer:
-                    await context.write(_serialised(response))
+                    await _unless_stalled(context.write(_serialised(response)), "read")
         except (asyncio.CancelledError, grpc.aio.BaseError):
             code = grpc.StatusCode.CANCELLED
             raise
@@ -90,14 +95,22 @@ class _Endpoint:
     def _parse(self, data: bytes) -> Any:
         # gRPC would answer INTERNAL for bytes that it cannot parse.
         try:
-            return self._request.FromString(data)
+            request = self._request.FromString(data)
         except DecodeError:
             raise InvalidArgument(
                 f"the message is not a valid {self._request.__name__}: generate stubs from hopfield.proto"
             ) from None
+        refuse_unknown_fields(request, "server")
+        return request
 
     async def _parse_all(self, stream: AsyncIterator[bytes]) -> AsyncIterator[Any]:
-        async for data in stream:
+        messages = aiter(stream)
+        while True:
+            # A caller that also reads a stream may rightly wait for responses before it sends more.
+            coming = anext(messages, None)
+            data = await (coming if self._streams_out else _unless_stalled(coming, "sent"))
+            if data is None:
+                return
             yield self._parse(data)
 
     def _explain(self, fault: Exception, request_id: str) -> HopfieldError:
@@ -111,6 +124,17 @@ class _Endpoint:
             "call refused", method=self._name, request_id=request_id, code=error.code.name, reason=str(error)
         )
         return error
+
+
+async def _unless_stalled(step: Awaitable[T], verb: str) -> T:
+    """Ends a call whose caller has stopped, so that it does not keep its share of the memory budget."""
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            return await step
+    except TimeoutError:
+        raise DeadlineExceeded(
+            f"the caller has {verb} nothing for {STALL_SECONDS} seconds: keep the stream moving"
+        ) from None
 
 
 async def refuse(

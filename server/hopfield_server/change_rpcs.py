@@ -10,10 +10,12 @@ import structlog
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, NotFound
+from hopfield_core import Stop
 from hopfield_server import checks
 from hopfield_server.backend import Backend
+from hopfield_server.edit_resources import EditResources
 from hopfield_server.edits import Editor
-from hopfield_server.uploads import PatternUpload, gather_weights
+from hopfield_server.uploads import PatternUpload, WeightUpload
 from hopfield_storage.networks.versions import Draft, Version, VersionExpired
 
 Change = (
@@ -36,10 +38,11 @@ class ChangeRpcs:
 
     async def store(self, requests: AsyncIterator[pb.StoreRequest], request_id: str) -> pb.StoreResponse:
         upload = PatternUpload(await checks.first_of(requests))
-        await upload.complete(requests)
-        changed = await self._change(
-            upload.header, request_id, lambda editor, base: editor.store(base, upload)
-        )
+        with await self._backend.budget.reserve(upload.working_bytes):
+            await upload.complete(requests)
+            changed = await self._change(
+                upload.header, request_id, lambda editor, base: editor.store(base, upload)
+            )
         return pb.StoreResponse(**changed)
 
     async def forget(self, request: pb.ForgetRequest, request_id: str) -> pb.ForgetResponse:
@@ -62,10 +65,12 @@ class ChangeRpcs:
     async def set_weights(
         self, requests: AsyncIterator[pb.SetWeightsRequest], request_id: str
     ) -> pb.SetWeightsResponse:
-        upload = await gather_weights(requests, self._backend.settings.max_weight_bytes)
-        changed = await self._change(
-            upload.header, request_id, lambda editor, base: editor.set_weights(base, upload)
-        )
+        upload = WeightUpload(await checks.first_of(requests), self._backend.settings.max_weight_bytes)
+        with await self._backend.budget.reserve(upload.working_bytes):
+            await upload.complete(requests)
+            changed = await self._change(
+                upload.header, request_id, lambda editor, base: editor.set_weights(base, upload)
+            )
         return pb.SetWeightsResponse(network=changed["network"])
 
     async def delete_network(
@@ -80,35 +85,40 @@ class ChangeRpcs:
         request_id: str,
         edit: Callable[[Editor, Version | None], Draft | Version | None],
     ) -> Changed:
-        editor = Editor(self._backend, checks.name(request.name))
+        name, stop = checks.name(request.name), Stop()
+        resources = EditResources(self._backend, stop)
+        editor = Editor(self._backend, name, resources)
         request_id = checks.request_id(request.request_id, request_id)
+
+        def attempt(base: Version | None) -> Draft | Version | None:
+            with resources.attempt():
+                return edit(editor, base)
 
         def apply() -> Changed:
             networks = self._backend.networks
             while True:
-                version = networks.change(
-                    editor.name, request_id, lambda base: edit(editor, base), editor.stop
-                )
+                version = networks.change(name, request_id, attempt, stop)
                 if version is None and isinstance(request, pb.DeleteNetworkRequest):
                     return {"network": None, "unstable": []}
                 if version is None:
                     raise NotFound("this request took effect before, and the network has been deleted since")
                 # If another change overtakes the report, the repeat above only fetches the new head.
                 with contextlib.suppress(VersionExpired):
-                    return {"network": version.record.network, "unstable": editor.unstable(version)}
+                    return {"network": version.network, "unstable": editor.unstable(version)}
 
         try:
-            async with self._locks.setdefault(editor.name, asyncio.Lock()):
-                changed = await self._backend.heavy(apply)
+            async with self._locks.setdefault(name, asyncio.Lock()):
+                changed = await self._backend.in_thread(apply)
         finally:
             # After a deadline or a cancellation, this ends the learning.
-            editor.stop.set()
+            stop.set()
+            resources.release()
         network = changed["network"]
         log.info(
             "network changed" if network else "network deleted",
             request_id=request_id,
             request=request.DESCRIPTOR.name,
-            network=editor.name,
+            network=name,
             version=network and network.version,
         )
         return changed

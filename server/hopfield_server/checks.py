@@ -1,4 +1,4 @@
-"""Checks on the pieces of a request. Nothing reaches Redis or a kernel without passing them."""
+"""Checks on the fields of a request. Nothing reaches Redis or a kernel without passing them."""
 
 import math
 from collections.abc import AsyncIterator, Sequence
@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, Rule, limits
 from hopfield.wire.errors import one_each
+from hopfield.wire.naming import column_order
 from hopfield.wire.packing import check_shape, fits, pack, row_bytes
+from hopfield_core import MODELS
 from hopfield_storage.networks.versions import Version
 
 T = TypeVar("T")
-
-# `auto` may switch to `dense` at any Store, so it takes no more than `dense` does.
-WITHOUT_FIELDS = (Rule.AUTO, Rule.DENSE)
 
 
 def name(text: str, what: str = "the network's name") -> str:
@@ -70,6 +69,17 @@ def _packed(message: pb.States, what: str) -> pb.States:
     return pack(values.reshape(-1, *shape), what).write(pb.States())
 
 
+def neuron_order(
+    message: pb.States, names: Sequence[str], what: str, *, may_rename: bool = False
+) -> list[int] | None:
+    """Where each of the network's neurons is in states that name their own. None if they need no moving."""
+    if not message.names:
+        return None
+    width = len(message.rows[0].values) if message.rows else math.prod(message.shape[: limits.AXES.most])
+    one_each(len(message.names), f"names in {what}", width, "neurons")
+    return column_order(message.names, names, what=f"the columns of {what}", may_rename=may_rename)
+
+
 def fit(shape: Sequence[int], wanted: tuple[int, ...], what: str, of: str) -> None:
     given = tuple(shape)
     if fits(given, wanted):
@@ -99,14 +109,20 @@ def vector(values: Sequence[float], width: int, what: str) -> NDArray[np.float64
 
 
 def has_fields(rule: Rule, what: str, instead: str = "ridge") -> None:
-    if rule in WITHOUT_FIELDS:
+    if not MODELS[rule].has_fields:
         raise InvalidArgument(f"rule {rule!r} takes no {what}: use a rule with weights, such as {instead!r}")
 
 
 def usable(version: Version) -> None:
-    network = version.network
-    if not network.pattern_count and network.rule != Rule.GIVEN:
+    if not version.pattern_count and version.model.learns:
         raise InvalidArgument("the network has forgotten all its patterns: store some first")
+
+
+def has_patterns(version: Version, purpose: str) -> None:
+    if not version.pattern_count:
+        raise InvalidArgument(
+            f"this network of given weights has no patterns to {purpose}: give set_weights some as `patterns`"
+        )
 
 
 async def first_of(requests: AsyncIterator[T]) -> T:
@@ -116,7 +132,7 @@ async def first_of(requests: AsyncIterator[T]) -> T:
     return first
 
 
-class Tally:
+class StreamCounter:
     """Holds a stream to the total that it announced, so that one cut short has no effect."""
 
     def __init__(self, total: int, what: str) -> None:
@@ -132,7 +148,7 @@ class Tally:
                 "give the right total there"
             )
 
-    def close(self) -> None:
+    def check_complete(self) -> None:
         if self.count != self._total:
             raise InvalidArgument(
                 f"the stream ended after {self.count:,} of {self._total:,} {self._what}: send them all"

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from hopfield.wire import Conflict
 from hopfield.wire.errors import quoted
 from hopfield_core import Bits, PatternSet
-from hopfield_storage.networks.table import PatternTable, Rows
+from hopfield_storage.networks.table import LabelledRows, PatternTable
 
 # Longer numbers are far beyond any counter.
 COUNTER_DIGITS = 18
 
 
-def new_rows(table: PatternTable, rows: Rows) -> Rows:
+def new_rows(table: PatternTable, rows: LabelledRows) -> LabelledRows:
     """The rows that are neither stored nor repeats of an earlier one. Those must keep their labels."""
     joined = _joined(rows.patterns, rows.outputs)
     first = _index(joined).find(joined)
@@ -33,11 +33,11 @@ def new_rows(table: PatternTable, rows: Rows) -> Rows:
     return rows.select(np.flatnonzero(is_new))
 
 
-def labelled(rows: Rows, counter: int) -> tuple[Rows, int]:
+def labelled(rows: LabelledRows, counter: int) -> tuple[LabelledRows, int]:
     """Numbers rows that have no labels. Returns the counter too, moved past every number now in use."""
     if not rows.labels:
         labels = list(map(str, range(counter, counter + len(rows))))
-        return Rows(rows.patterns, rows.outputs, labels), counter + len(rows)
+        return LabelledRows(rows.patterns, rows.outputs, labels), counter + len(rows)
     return rows, max(counter, _highest_number(rows.labels) + 1)
 
 
@@ -46,7 +46,7 @@ def _highest_number(labels: Sequence[str]) -> int:
     return max(numbers, default=-1)
 
 
-def _find(table: PatternTable, rows: Rows) -> NDArray[np.int64]:
+def _find(table: PatternTable, rows: LabelledRows) -> NDArray[np.int64]:
     """Where each pattern or pair is stored, or -1."""
     found = table.patterns.find(rows.patterns)
     if table.outputs is None or rows.outputs is None:

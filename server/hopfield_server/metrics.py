@@ -14,6 +14,7 @@ from hopfield_storage.queue.workers import WorkerRegistry
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60, 600)
 WORKER_COUNTERS = {
     "tasks": "Tasks that workers have run",
+    "overruns": "Tasks that outlasted their lane's time, and went on in the background",
     "redeliveries": "Tasks taken over from a dead or stalled worker",
     "dead_letters": "Tasks failed at the delivery cap",
     "cache_hits": "Tasks whose network a worker had loaded already",

@@ -1,8 +1,7 @@
 """Gathers the messages of a Store or SetWeights stream into one checked value."""
 
 import math
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +10,28 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, limits
 from hopfield.wire.errors import one_each
 from hopfield.wire.limits import Limit
-from hopfield.wire.packing import row_bytes
+from hopfield.wire.packing import reordered, row_bytes
 from hopfield_core import Bits, bits_from_bytes
 from hopfield_server import checks
-from hopfield_storage.networks.table import Rows
+from hopfield_storage.networks.table import LabelledRows
+
+# While patterns are stored they are held as sent, unpacked, indexed for repeats, as segments and in a table.
+PATTERN_COPIES = 10
+# What each pattern takes besides: its label as a Python object, and its entries in the indexes.
+PATTERN_OVERHEAD = 300
 
 
-class Stack:
+def working_bytes(pattern_count: int, stored_bytes: int) -> int:
+    """About how much memory it takes to build a table of patterns."""
+    return PATTERN_COPIES * stored_bytes + PATTERN_OVERHEAD * pattern_count
+
+
+class UploadedStates:
     """The patterns or the outputs of a Store, as they arrive."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, first: pb.States) -> None:
         self._what = what
+        self._first = first
         self._packed: list[bytes] = []
         self.shape: tuple[int, ...] = ()
         self.spelling = pb.SPELLING_UNSPECIFIED
@@ -38,8 +48,19 @@ class Stack:
         self._packed.append(states.packed)
         return states.count
 
-    def bits(self) -> Bits:
-        return bits_from_bytes(b"".join(self._packed), self.width)
+    def own_names(self, given: Sequence[str]) -> Sequence[str]:
+        """What a new network calls these neurons: the `given` names, or else the states' own."""
+        names = given or self._first.names
+        if names:
+            one_each(len(names), "names", self.width, "neurons")
+        return names
+
+    def bits(self, names: Sequence[str], *, may_rename: bool) -> Bits:
+        """All the states, with their neurons in the order of `names`."""
+        packed = b"".join(self._packed)
+        if order := checks.neuron_order(self._first, names, self._what, may_rename=may_rename):
+            packed = reordered(packed, np.array(order))
+        return bits_from_bytes(packed, self.width)
 
 
 class PatternUpload:
@@ -48,32 +69,47 @@ class PatternUpload:
         checks.choice(first.rule, pb.Rule)
         checks.choice(first.neurons, pb.Neurons)
         self.header = first
-        self.patterns = Stack("patterns")
-        self.outputs = Stack("outputs")
+        self.patterns = UploadedStates("patterns", first.patterns)
+        self.outputs = UploadedStates("outputs", first.outputs)
         self._labels: list[str] = []
         self._label_bytes = 0
         self._total = first.total or checks.count(first.patterns)
         if not self._total:
             raise InvalidArgument("there are no patterns to store: give at least one")
         limits.PATTERNS.check(self._total)
-        self._tally = checks.Tally(self._total, "patterns")
-        self._add(first)
+        self._counter = checks.StreamCounter(self._total, "patterns")
+        self.add(first)
         self.thresholds = self._thresholds()
-        for names, stack in ((first.names.neurons, self.patterns), (first.names.outputs, self.outputs)):
-            if names:
-                one_each(len(names), "names", stack.width, "neurons")
+        self.names = pb.Names(
+            neurons=self.patterns.own_names(first.names.neurons),
+            outputs=self.outputs.own_names(first.names.outputs),
+        )
+        row_size = row_bytes([self.patterns.width + self.outputs.width])
+        label_size = self._label_bytes // max(1, len(self._labels))
+        self.working_bytes = working_bytes(self._total, self._total * (row_size + label_size))
+        """About how much memory it takes to receive and store all the patterns."""
 
     async def complete(self, requests: AsyncIterator[pb.StoreRequest]) -> None:
         async for request in requests:
-            self._add(request)
-        self._tally.close()
+            self.add(request)
+        self.check_complete()
 
-    def rows(self) -> Rows:
-        return Rows(self.patterns.bits(), self.outputs.bits() if self.outputs.shape else None, self._labels)
+    def check_complete(self) -> None:
+        self._counter.check_complete()
 
-    def _add(self, request: pb.StoreRequest) -> None:
+    def rows(self, names: pb.Names) -> LabelledRows:
+        """What was sent, for a network whose neurons have these names."""
+        # Names that the caller gave outright may replace those of a data frame.
+        given = self.header.names
+        patterns = self.patterns.bits(names.neurons, may_rename=bool(given.neurons))
+        outputs = (
+            self.outputs.bits(names.outputs, may_rename=bool(given.outputs)) if self.outputs.shape else None
+        )
+        return LabelledRows(patterns, outputs, self._labels)
+
+    def add(self, request: pb.StoreRequest) -> None:
         count = self.patterns.add(request.patterns)
-        self._tally.add(count)
+        self._counter.add(count)
         paired = self.header.HasField("outputs")
         if paired:
             one_each(self.outputs.add(request.outputs), "outputs", count, "patterns")
@@ -103,36 +139,64 @@ class PatternUpload:
         )
 
 
-@dataclass(frozen=True)
 class WeightUpload:
-    header: pb.SetWeightsRequest
-    matrix: NDArray[np.float64]
-    thresholds: NDArray[np.float64] | None
+    def __init__(self, first: pb.SetWeightsRequest, max_bytes: int) -> None:
+        checks.name(first.name)
+        checks.choice(first.neurons, pb.Neurons)
+        self.header = first
+        self._size = size = first.matrix.rows
+        if not size or size != first.matrix.columns:
+            raise InvalidArgument(
+                f"the weight matrix is {size}×{first.matrix.columns}: give a square one, N×N"
+            )
+        Limit(max_bytes, "bytes of weights", "use fewer neurons, or raise --max-weight-mib").check(
+            8 * size**2
+        )
+        self.thresholds = checks.vector(first.thresholds, size, "thresholds") if first.thresholds else None
+        self.matrix = np.empty((0, 0))
+        self.references = self._references()
+        """The patterns against which recalls are to be matched, if there are any."""
+        self.names = self.references.names if self.references else first.names
+        if self.names.neurons or self.names.outputs:
+            one_each(len(self.names.neurons) + len(self.names.outputs), "names", size, "neurons")
+        self.working_bytes = 8 * size**2 + (self.references.working_bytes if self.references else 0)
+
+    def _references(self) -> PatternUpload | None:
+        first = self.header
+        if not (first.HasField("patterns") or first.labels or first.total):
+            return None
+        request = _as_store(first)
+        request.MergeFrom(pb.StoreRequest(name=first.name, total=first.total, names=first.names))
+        references = PatternUpload(request)
+        if references.patterns.width != self._size:
+            raise InvalidArgument(
+                f"the patterns have {references.patterns.width:,} neurons, but the weight matrix is for "
+                f"{self._size:,}: give patterns of that size"
+            )
+        return references
+
+    async def complete(self, requests: AsyncIterator[pb.SetWeightsRequest]) -> None:
+        self.matrix = np.empty((self._size, self._size))
+        counter = checks.StreamCounter(self.matrix.size, "weights")
+        self._add_numbers(self.header.matrix, counter)
+        async for request in requests:
+            self._add_numbers(request.matrix, counter)
+            if request.HasField("patterns") or request.labels:
+                if not self.references:
+                    raise InvalidArgument("only later messages have patterns: start them in the first")
+                self.references.add(_as_store(request))
+        counter.check_complete()
+        if self.references:
+            self.references.check_complete()
+
+    def _add_numbers(self, matrix: pb.Matrix, counter: checks.StreamCounter) -> None:
+        start, values = counter.count, _numbers(matrix)
+        counter.add(len(values))
+        self.matrix.reshape(-1)[start : counter.count] = checks.finite(values, "the weight matrix", start)
 
 
-async def gather_weights(requests: AsyncIterator[pb.SetWeightsRequest], max_bytes: int) -> WeightUpload:
-    first = await checks.first_of(requests)
-    checks.name(first.name)
-    checks.choice(first.neurons, pb.Neurons)
-    size = first.matrix.rows
-    if not size or size != first.matrix.columns:
-        raise InvalidArgument(f"the weight matrix is {size}×{first.matrix.columns}: give a square one, N×N")
-    Limit(max_bytes, "bytes of weights", "use fewer neurons, or raise --max-weight-mib").check(
-        8 * size * size
-    )
-    thresholds = checks.vector(first.thresholds, size, "thresholds") if first.thresholds else None
-
-    matrix = np.empty(size * size)
-    tally = checks.Tally(size * size, "weights")
-    request: pb.SetWeightsRequest | None = first
-    while request is not None:
-        start = tally.count
-        values = _numbers(request.matrix)
-        tally.add(len(values))
-        matrix[start : tally.count] = checks.finite(values, "the weight matrix", start)
-        request = await anext(requests, None)
-    tally.close()
-    return WeightUpload(first, matrix.reshape(size, size), thresholds)
+def _as_store(request: pb.SetWeightsRequest) -> pb.StoreRequest:
+    return pb.StoreRequest(patterns=request.patterns, labels=request.labels)
 
 
 def _numbers(matrix: pb.Matrix) -> NDArray[np.float64]:

@@ -6,11 +6,9 @@ from hopfield_storage.networks.versions import Version
 
 MAX_ITERATIONS = Options().max_iterations
 TOP = Options().top
-NOISE = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
-EVALUATION_PROBES = 300
 
 
 def spelling_of(version: Version, *, outputs: bool = False) -> pb.Spelling.ValueType:
-    """As the network was stored, else as its neurons are."""
+    """How to write states if the caller has not shown how: as they were stored, or else as neurons are."""
     stored = version.record.output_spelling if outputs else version.record.spelling
     return stored or (pb.SPELLING_ZERO_ONE if version.binary else pb.SPELLING_SIGNED)

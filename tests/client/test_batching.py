@@ -3,6 +3,7 @@
 import asyncio
 
 import numpy as np
+import pytest
 
 import hopfield
 from tests.rig import metrics
@@ -55,3 +56,13 @@ def test_one_callers_error_or_cancellation_leaves_the_others_alone(service, name
 
     kinds = [type(each).__name__ for each in together(service, work)]
     assert kinds == ["CancelledError", "Result", "InvalidArgument", "InvalidArgument", "NotFound", "Result"]
+
+
+def test_a_client_belongs_to_the_first_loop_that_uses_it(service, name):
+    service.client().store(name, [[1, 0, 1]])
+    client = hopfield.AsyncClient(service.target)
+    assert asyncio.run(client.recall(name, [1, 0, 1])).label == "0"
+    for call in (client.recall(name, [1, 0, 1]), client.describe(name)):
+        with pytest.raises(hopfield.HopfieldError, match="another event loop"):
+            asyncio.run(call)
+    asyncio.run(client.close())

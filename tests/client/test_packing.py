@@ -1,3 +1,5 @@
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,8 +8,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import hopfield
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire.columns import COLUMNS
 from hopfield.wire.enums import Choice
 from hopfield.wire.packing import pack, unpack
+from hopfield_core import MODELS, FamiliarityCode, MatchCode, Options, OutcomeCode, Runs
 
 
 @settings(derandomize=True, deadline=None)
@@ -36,6 +40,49 @@ def test_spellings_that_mix_far_apart_are_refused():
 
 @pytest.mark.parametrize("choice", Choice.__subclasses__())
 def test_enums_mirror_the_contract(choice):
-    assert [choice.of(number) for number in range(1, len(choice) + 1)] == list(choice)
-    with pytest.raises(hopfield.HopfieldError, match="upgrade"):
-        choice.of(len(choice) + 1)
+    _, *values = pb.DESCRIPTOR.enum_types_by_name[choice.__name__].values
+    assert [choice.of(value.number) for value in values] == list(choice)
+
+
+@pytest.mark.parametrize(
+    ("code", "choice"),
+    [(OutcomeCode, hopfield.Outcome), (MatchCode, hopfield.Match), (FamiliarityCode, hopfield.Familiarity)],
+)
+def test_the_cores_numbers_are_the_contracts(code, choice):
+    assert {each.name: each.value for each in code} == {each.name: choice.number(each) for each in choice}
+
+
+def test_the_core_has_every_rule_option_and_column_of_the_contract():
+    def names(message):
+        return set(message.DESCRIPTOR.fields_by_name)
+
+    assert set(MODELS) == set(hopfield.Rule)
+    assert names(pb.RecallOptions) <= {field.name for field in fields(Options)}
+    assert names(pb.RecallOptions) ^ set(hopfield.RecallOptions.__annotations__) == {
+        "known",
+        "free_if_complete",
+    }
+    assert (
+        set(COLUMNS) == {field.name for field in fields(Runs)} == names(pb.Columns) - {"labels", "state_rows"}
+    )
+    assert {column.field for column in COLUMNS.values()} ^ names(pb.Result) == {None, "label", "nearest"}
+
+
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [
+        (np.arange(256, dtype=np.uint8).reshape(1, 16, 16), "picture < 128"),
+        (np.linspace(0, 1, 256).reshape(1, 16, 16), "picture < 0.5"),
+        (np.arange(256, dtype=np.uint8).reshape(32, 8), "unpackbits(codes, axis=-1)"),
+        (np.array([2**63 + 5, 77], np.uint64), "astype('>u8')"),
+        (np.array([[2**63 + 5], [77]], np.uint64), "astype('>u8')"),
+        (["ff00ab", "00ff12"], "bytes.fromhex"),
+        (np.linspace(-1, 1, 64, dtype=np.float32).reshape(2, 32), "values > 0"),
+        ([[0, 3, 2], [1, 1, 4]], "category"),
+    ],
+)
+def test_a_refusal_advises_by_what_was_given(values, advice):
+    with pytest.raises(hopfield.InvalidArgument) as refusal:
+        pack(values, "patterns")
+    assert advice in str(refusal.value)
+    assert ("picture <" in str(refusal.value)) == ("picture <" in advice)

@@ -11,7 +11,7 @@ from hopfield_app.stack.processes import free_port
 from tests.rig import Rig, events, eventually, kill
 
 TOKEN, READ_TOKEN, PASSWORD = "write-secret", "read-secret", "redis-secret"
-WRITING = {"Store", "Forget", "Retrain", "SetWeights", "DeleteNetwork"}
+WRITING = {"Store", "Forget", "Retrain", "SetWeights", "DeleteNetwork", "ListJobs"}
 PATHS = {name: f"/{method.containing_service.full_name}/{name}" for name, method in METHODS.items()}
 PATHS["reflection"] = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 

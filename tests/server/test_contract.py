@@ -3,6 +3,7 @@
 import threading
 
 import grpc
+import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
@@ -34,6 +35,22 @@ def test_number_lists_go_in_and_come_out(stub, name):
     assert weights.matrix.values == [0, -1, -1, 0]
     stub.SetWeights(iter([pb.SetWeightsRequest(name=f"{name}-copy", matrix=weights.matrix)]))
     assert stub.Energy(pb.EnergyRequest(name=f"{name}-copy", states=rows([1, 0]))).energies == [-1]
+
+
+def test_number_lists_carry_the_verdict_the_shift_and_the_cycle(service, stub, name):
+    picture = np.zeros((6, 6), int)
+    picture[1:4, 1] = picture[1, 1:4] = 1
+    service.client().store(name, [picture], labels=["corner"])
+    probes = rows(np.roll(picture, 1, axis=1).ravel().tolist())
+    request = pb.RecallRequest(name=name, probes=probes, options={"max_shift": 1, "max_distance": 0})
+    [result] = stub.Recall(request).results
+    assert (result.label, result.familiarity, result.shift) == ("corner", pb.FAMILIARITY_FAMILIAR, [0, -1])
+
+    service.client().set_weights(f"{name}-ring", [[0, 1], [1, 0]])
+    request = pb.RecallRequest(name=f"{name}-ring", probes=rows([1, 0]), options={"update": pb.UPDATE_SYNC})
+    [result] = stub.Recall(request).results
+    assert sorted(list(row.values) for row in result.cycle) == [[0, 1], [1, 0]]
+    assert (result.match, result.familiarity) == (pb.MATCH_UNSPECIFIED, pb.FAMILIARITY_UNSPECIFIED)
 
 
 def test_spare_bits_are_ignored(stub, name):

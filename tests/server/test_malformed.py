@@ -18,6 +18,7 @@ from tests.samples import signs
 REFUSALS = {"INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION", "RESOURCE_EXHAUSTED"}
 NETWORKS = ["auto", "hebb", "dense", "pairs", "given"]
 WIDTH = 20
+UNKNOWN_RULE = max(pb.Rule.values()) + 1
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +72,7 @@ def broken_states(draw):
             lambda: pb.States(rows=[pb.Row(values=[0, -1] * (WIDTH // 2))]),
             lambda: pb.States(rows=[pb.Row(values=[1] * WIDTH)], packed=bytes(3)),
             lambda: pb.States(rows=[pb.Row()]),
+            lambda: pb.States(count=2, shape=[WIDTH], packed=bytes(6), names=["a"] * (WIDTH - 1)),
         ]
     )()
 
@@ -87,6 +89,8 @@ def broken_recall(draw, name):
             {"update": draw.randint(5, 99)},
             {"max_iterations": draw.choice([0, 10**6 + 1, 2**32 - 1])},
             {"top": draw.randint(1001, 2**32 - 1)},
+            {"max_shift": draw.choice([1, 17, 2**32 - 1])},
+            {"max_distance": 2**32 - 1},
             {"gain": bad_number},
             {"tolerance": bad_number},
             {"external_input": broken_vector(draw)},
@@ -111,7 +115,7 @@ def broken_store(draw, name):
             {"outputs": states(3)},
             {"labels": ["a"] * draw.choice([1, 3])},
             {"labels": ["a", "b" * 1025]},
-            {"rule": draw.randint(9, 99)},
+            {"rule": draw.choice([pb.RULE_GIVEN, UNKNOWN_RULE, 99])},
             {"neurons": draw.randint(3, 99)},
             {"thresholds": broken_vector(draw)},
             {"total": draw.choice([1, 3, 2**64 - 1])},
@@ -153,7 +157,10 @@ def malformed(draw):
             lambda: ("Store", broken_store(draw, name)),
             lambda: ("Store", pb.StoreRequest(name=name, patterns=states(), total=4), b""),
             lambda: ("SetWeights", broken_weights(draw)),
-            lambda: ("Retrain", pb.RetrainRequest(name=name, rule=draw.choice([0, 9, 10, -1]))),
+            lambda: (
+                "Retrain",
+                pb.RetrainRequest(name=name, rule=draw.choice([0, pb.RULE_GIVEN, UNKNOWN_RULE, -1])),
+            ),
             lambda: ("Forget", pb.ForgetRequest(name=name, labels=draw.choice([[], ["0", "absent"]]))),
             lambda: ("Evaluate", pb.EvaluateRequest(name=name, noise=[draw.choice([-1, 2, float("nan")])])),
             lambda: (draw.choice(list(METHODS)), b"\xff" + draw.randbytes(draw.randrange(30)) + b"\x80" * 11),
@@ -254,11 +261,12 @@ PAST_LIMITS = {
     "iterations": recall(max_iterations=10**6 + 1),
     "bytes of trace": recall("wide", 1, wide(), trace=True, max_iterations=300),
     "nearest patterns": recall(top=1001),
+    "pixels of shift": recall(max_shift=17),
     "number lists": recall(probes=pb.States(rows=[pb.Row(values=[1])] * 65_537)),
     "noise levels": ("Evaluate", pb.EvaluateRequest(name="hebb", noise=[0] * 102)),
     "probes for each noise level": ("Evaluate", pb.EvaluateRequest(name="hebb", probes=100_001)),
-    "limit": ("Retrain", pb.RetrainRequest(name="wide", rule=pb.RULE_STORKEY)),
-    "the limit": ("GetWeights", pb.GetWeightsRequest(name="wide")),
+    "neurons by storkey would take": ("Retrain", pb.RetrainRequest(name="wide", rule=pb.RULE_STORKEY)),
+    "8,796,093,022,208 bytes of weights": ("GetWeights", pb.GetWeightsRequest(name="wide")),
     "larger than max": ("Recall", bytes(64 * 2**20 + 1)),
 }
 

@@ -1,5 +1,7 @@
 """Submitted jobs."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 
@@ -29,15 +31,35 @@ def test_a_job_can_be_cancelled_and_outlasts_a_wait(client, name):
 
 
 def test_a_job_keeps_its_version_when_the_network_goes(client, name, rng):
-    blocker = client.submit(name, [restless(client, name)] * 50, **ENDLESS)
-    patterns = signs(rng, 2, 64)
-    client.store(f"{name}-brief", patterns, labels=["old", "older"])
-    job = client.submit(f"{name}-brief", patterns)
-    client.delete(f"{name}-brief")
-    client.store(f"{name}-brief", patterns, labels=["new", "newer"])
-    assert job.status().state == "queued"
-    blocker.cancel()
-    assert job.result().labels.tolist() == ["old", "older"]
+    probe = restless(client, name)
+    options = {"update": "random", "max_iterations": 3000}
+    wanted = client.recall(name, probe, **options).energy
+    job = client.submit(name, [probe] * 16, **options)
+    client.delete(name)
+    client.store(name, signs(rng, 2, 64))
+    assert job.result().energies.tolist() == [wanted] * 16
+
+
+def test_jobs_are_listed_oldest_first_until_they_are_deleted(client, name):
+    probe = restless(client, name)
+    finished, endless = (
+        client.submit(name, [probe], max_iterations=1),
+        client.submit(name, [probe], **ENDLESS),
+    )
+    finished.result()
+
+    def listed():
+        return [job for job in client.list_jobs() if job.network == name]
+
+    first, second = listed()
+    assert (first.id, first.state, second.id, second.result_bytes) == (finished.id, "done", endless.id, 0)
+    assert first.result_bytes > 256 // 8
+    assert first.submitted <= second.submitted <= datetime.now(UTC)
+    for job in (finished, endless, finished):
+        job.delete()
+        with pytest.raises(hopfield.NotFound, match="deleted"):
+            job.result()
+    assert listed() == []
 
 
 def test_an_unknown_job_is_not_found(client):

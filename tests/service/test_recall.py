@@ -1,12 +1,25 @@
 """Recall and energy through the whole chain."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hopfield
 from tests.samples import ENDLESS, damaged, restless, signs
+
+BATCH_ARRAYS = {
+    "labels": "label",
+    "familiarities": "familiarity",
+    "outcomes": "outcome",
+    "matches": "match",
+    "iterations": "iterations",
+    "energies": "energy",
+    "ambiguous": "ambiguous",
+    "above_noise": "above_noise",
+}
 
 
 def assert_same_result(one, other):
@@ -92,14 +105,29 @@ def test_a_probe_gives_the_same_result_alone_in_a_batch_and_in_a_job(client, nam
         assert_same_result(alone, batch[index])
         assert_same_result(alone, job[index])
         assert np.array_equal(batch.states[index], alone.state)
-        columns = (batch.outcomes, batch.matches, batch.iterations, batch.energies, batch.labels)
-        assert [column[index] for column in columns] == [
-            alone.outcome,
-            alone.match,
-            alone.iterations,
-            alone.energy,
-            alone.label,
-        ]
+        for array, field in BATCH_ARRAYS.items():
+            assert getattr(batch, array)[index] == getattr(alone, field), array
+        assert batch.periods[index] == (alone.period or 0)
+        nearest = (batch.nearest_labels[index], batch.distances[index], batch.nearest_indices[index])
+        assert list(map(hopfield.Neighbour, *nearest)) == alone.nearest
+
+
+def test_results_turn_into_json_and_a_flat_table(client, name, rng):
+    pictures = signs(rng, 3, 8, 8)
+    client.store(name, pictures, labels=list("abc"))
+    batch = client.recall_batch(name, [pictures[1], -np.ones((8, 8))], top=2, max_shift=1, trace=True)
+    result = json.loads(json.dumps(batch[0].to_dict()))
+    assert result == batch[0].to_dict()
+    assert result.keys() == vars(batch[0]).keys()
+    assert (result["state"], result["shift"], result["cycle"]) == (pictures[1].tolist(), [0, 0], None)
+    assert result["nearest"][0] == {"label": "b", "distance": 0, "index": 1}
+    assert result["trace"]["energies"][-1] == result["energy"]
+
+    table = pd.DataFrame(json.loads(json.dumps(batch.to_dict())))
+    assert table["familiarity"].tolist() == ["familiar", "unfamiliar"]
+    assert table["label"].isna().tolist() == [False, True]
+    assert table.loc[0, ["nearest_label_1", "distance_1", "shift_down"]].tolist() == ["b", 0, 0]
+    assert table["distance_2"].tolist() == batch.distances[:, 1].tolist()
 
 
 def test_a_large_batch_comes_back_in_order(client, name, rng):
@@ -130,6 +158,7 @@ def test_an_empty_batch_has_empty_results(client, name, rng):
     nothing = np.empty((0, 4, 4))
     assert client.recall_batch(name, nothing).states.shape == (0, 4, 4)
     assert client.recall_batch(name, nothing, trace=True).labels.shape == (0,)
+    assert client.recall_batch(name, nothing).to_dict()["label"] == []
     assert len(client.submit(name, nothing).result()) == 0
     assert client.energy_batch(name, nothing).shape == (0,)
 
@@ -147,6 +176,27 @@ def test_unknown_neurons_are_filled_in_whatever_they_held(client, name, rng, rul
     masks = rng.random(many.shape) < 0.6
     assert np.array_equal(client.recall_batch(name, many * masks, known=masks).states, many)
     assert np.array_equal(client.recall_batch(name, many * top, known=top.ravel()).states, many)
+
+
+@pytest.mark.parametrize("rule", ["auto", "hebb"])
+def test_nan_and_zero_among_signs_are_unknown_in_each_probe_by_itself(client, name, rng, rule):
+    patterns = signs(rng, 3, 200)
+    client.store(name, patterns, rule=rule)
+    half = np.arange(200) < 100
+    noisy = damaged(rng, patterns)
+    probes = np.array([np.where(half, patterns[0], np.nan), patterns[1] * half, noisy[2], noisy[0] > 0])
+    batch = client.recall_batch(name, probes)
+    # The last two have no gaps, so nothing clamps their wrong bits.
+    assert np.array_equal(batch.states, patterns[[0, 1, 2, 0]])
+    assert batch.distances[:2, 0].tolist() == [0, 0]
+    for probe, together in zip(probes, batch, strict=True):
+        alone = client.recall(name, probe)
+        assert np.array_equal(alone.state > 0, together.state > 0)
+        assert alone.to_dict() | {"state": None} == together.to_dict() | {"state": None}
+
+    assert np.array_equal(client.recall(name, noisy[2], known=np.ones(200, bool)).state, noisy[2])
+    both = client.recall(name, np.where(half, noisy[1], np.nan), known=np.arange(200) >= 50)
+    assert np.array_equal(both.state, np.concatenate([patterns[1, :50], noisy[1, 50:100], patterns[1, 100:]]))
 
 
 def test_a_trace_runs_from_the_probe_to_the_result(client, name, rng):
@@ -199,6 +249,13 @@ def test_evaluate_finds_an_overloaded_rule_and_near_duplicates(client, name, rng
     client.retrain(name, overloaded.suggestion)
     mended = client.evaluate(name)
     assert (mended.recall[0], mended.suggestion) == (1, None)
+
+
+def test_an_evaluation_does_not_depend_on_the_workers_that_share_it(client, name, rng):
+    client.store(name, signs(rng, 60, 16, 16), rule="hebb")
+    first, second = (client.evaluate(name, noise=[0.2], probes=4000, seed=3) for _ in range(2))
+    assert first == second
+    assert first.recall[0] < 0.5 < first.optimum[0]
 
 
 def test_a_deadline_is_a_typed_error(client, name):

@@ -28,7 +28,17 @@ def with_value(value):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda c: c.recall("hebb", with_value(np.nan)), r"probe\[2, 1\] is nan.*known"),
+        (lambda c: c.store("new", [with_value(np.nan)]), r"patterns\[0, 2, 1\] is nan, but only a probe"),
+        (lambda c: c.recall("hebb", -PICTURE), r"0 and -1 but no \+1.*NaN"),
+        (lambda c: c.recall("hebb", [np.nan, 1, 7, *ONES[3:]]), r"probe\[2\] is 7"),
+        (lambda c: c.recall("hebb", PICTURE, max_shift=4), "less than 4"),
+        (lambda c: c.recall("pairs", [1, 0], reverse=True, max_shift=1), "two axes"),
+        (lambda c: c.recall("given", ONES, max_shift=1), "no patterns to align"),
+        (lambda c: c.recall("given", ONES, max_distance=1), "no patterns to measure"),
+        (lambda c: c.recall("hebb", PICTURE, max_distance=-1), "not negative"),
+        (lambda c: c.set_weights("new", np.eye(3), patterns=[PICTURE]), "16 neurons.*is for 3"),
+        (lambda c: c.set_weights("new", np.eye(3), labels=["a"]), "1 labels for 0 patterns"),
+        (lambda c: c.set_weights("new", np.eye(3), patterns=np.empty((0, 3))), "no patterns"),
         (lambda c: c.recall("hebb", with_value(0.5)), r"probe\[2, 1\] is 0.5.*grey levels"),
         (lambda c: c.store("new", [PICTURE, with_value(-1)]), r"patterns\[1, 2, 1\] is -1.0, but 0 stands"),
         (lambda c: c.store("new", (PICTURE * 255).astype(np.uint8)), r"patterns\[0, 0\] is 255"),
@@ -93,6 +103,7 @@ def test_bad_input_is_refused_by_name(client, call, cause):
         (lambda c: c.set_weights("new", np.broadcast_to(0.0, (20_000, 20_000))), "bytes of weights"),
         (lambda c: c.recall("hebb", PICTURE, max_iterations=10**30), "iterations"),
         (lambda c: c.recall("hebb", PICTURE, top=1001), "nearest patterns"),
+        (lambda c: c.recall("hebb", PICTURE, max_shift=17), "pixels of shift"),
         (lambda c: c.recall_batch("hebb", [PICTURE] * 500, trace=True, max_iterations=10**6), "of results"),
     ],
 )

@@ -29,7 +29,7 @@ def test_store_describes_the_network(client, name, rng):
     assert vars(report.network) == {
         "name": name,
         "rule": "auto",
-        "rule_in_force": "ridge",
+        "rule_in_force": "dense",
         "neurons": "bipolar",
         "shape": (8, 8),
         "output_shape": None,
@@ -40,12 +40,11 @@ def test_store_describes_the_network(client, name, rng):
     }
 
 
-def test_auto_switches_to_dense_and_back(client, name, rng):
+def test_auto_is_dense_at_any_load(client, name, rng):
     patterns = signs(rng, 20, 64)
-    client.store(name, patterns[:4])
-    assert client.store(name, patterns[4:], labels=["late"] * 16).network.rule_in_force == "dense"
-    assert np.array_equal(client.recall_batch(name, patterns).states, patterns)
-    assert client.forget(name, "late").network.rule_in_force == "ridge"
+    assert client.store(name, patterns[:2]).network.rule_in_force == "dense"
+    assert client.store(name, patterns[2:]).network.rule_in_force == "dense"
+    assert np.array_equal(client.get_weights(name).matrix, patterns)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -129,6 +128,29 @@ def test_given_thresholds_stay_through_changes(client, name, rng):
         client.retrain(name, "dense")
 
 
+def test_one_number_is_the_threshold_of_every_neuron(client, name, rng):
+    client.store(name, signs(rng, 2, 3, 4), rule="hebb", thresholds=0.5)
+    client.store(name, signs(rng, 1, 3, 4), thresholds=0.5)
+    assert client.get_weights(name).thresholds.tolist() == [0.5] * 12
+    client.store(f"{name}-pairs", [[1, 0, 1]], outputs=[[1, 0]], rule="hebb", thresholds=(1, [2, 3]))
+    assert [each.tolist() for each in client.get_weights(f"{name}-pairs").thresholds] == [[1, 1, 1], [2, 3]]
+    client.store(f"{name}-both", [[1, 0, 1]], outputs=[[1, 0]], rule="hebb", thresholds=4)
+    assert [each.tolist() for each in client.get_weights(f"{name}-both").thresholds] == [[4, 4, 4], [4, 4]]
+    client.set_weights(f"{name}-given", np.eye(2), thresholds=-1)
+    assert client.get_weights(f"{name}-given").thresholds.tolist() == [-1, -1]
+
+
+def test_factored_weights_come_back_whole_and_symmetric(client, name, rng):
+    patterns = signs(rng, 5, 1100)
+    client.store(name, patterns, rule="hebb")
+    assert np.array_equal(client.get_weights(name).matrix, patterns.T @ patterns - 5 * np.eye(1100))
+    client.retrain(name, "pseudo_inverse")
+    matrix = client.get_weights(name).matrix
+    assert np.array_equal(matrix, matrix.T)
+    projection = np.linalg.pinv(patterns) @ patterns
+    assert np.allclose(matrix, projection - np.diag(projection.diagonal()), rtol=0, atol=1e-12)
+
+
 def test_names_stay_with_the_network(client, name):
     names = hopfield.Names(["fever", "cough"], ["flu"])
     client.store(name, [[1, 0]], outputs=[[1]], names=names)
@@ -185,7 +207,7 @@ def test_weights_and_patterns_never_wipe_each_other_out(client, name):
 
 def test_large_pictures_are_kept_as_factors(client, name, rng):
     pictures = signs(rng, 10, 256, 256)
-    assert client.store(name, pictures).unstable == []
+    assert client.store(name, pictures, rule="ridge").unstable == []
     assert np.array_equal(client.recall(name, damaged(rng, pictures[4])).state, pictures[4])
     with pytest.raises(hopfield.LimitExceeded):
         client.get_weights(name)

@@ -1,5 +1,7 @@
 """The cache of loaded networks."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from hopfield_storage.networks.cache import NetworkCache
@@ -40,14 +42,33 @@ def test_the_cache_keeps_to_its_bytes_and_drops_the_least_recently_used(service,
     for index in range(3):
         service.client().set_weights(f"{name}-{index}", np.full((500, 500), 0.1))
         versions.append(networks.current(f"{name}-{index}"))
-    sizer = NetworkCache(networks, 1)
+    sizer = NetworkCache(networks, 2**30)
     sizer.load(versions[0])
-    assert sizer.find(versions[0])
 
-    cache = NetworkCache(networks, int(2.5 * sizer.nbytes))
+    cache = NetworkCache(networks, int(2.5 * sizer.counted_bytes))
     cache.load(versions[0])
     cache.load(versions[1])
     cache.find(versions[0])
     cache.load(versions[2])
     assert [bool(cache.find(version)) for version in versions] == [True, False, True]
-    assert cache.nbytes == 2 * sizer.nbytes
+    assert cache.counted_bytes == 2 * sizer.counted_bytes
+    cache.shrink_to(sizer.counted_bytes)
+    assert [bool(cache.find(version)) for version in versions] == [False, False, True]
+
+
+def test_a_network_larger_than_the_cache_is_loaded_once_whatever_small_ones_are_used(service, name, rng):
+    client, networks = service.client(), CountingNetworks(service.storage())
+    cache = NetworkCache(networks, 2**20)
+    client.store(name, signs(rng, 50_000, 512))
+    client.store(f"{name}-small", signs(rng, 2, 64))
+    large, small = networks.current(name), networks.current(f"{name}-small")
+    with ThreadPoolExecutor(4) as threads:
+        assert len(set(map(id, threads.map(cache.load, [large] * 4)))) == 1
+    for version in (small, large, small, large):
+        cache.load(version)
+    assert networks.bytes_read == large.segment_bytes + small.segment_bytes
+
+    client.store(name, signs(rng, 1, 512))
+    cache.load(networks.current(name))
+    assert cache.find(small)
+    assert not cache.find(large)

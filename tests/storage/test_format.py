@@ -15,7 +15,7 @@ import hopfield
 from hopfield_storage.networks.versions import FORMAT
 from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
-from tests.rig import Rig
+from tests.rig import Rig, kill
 from tests.samples import signs
 
 
@@ -37,6 +37,8 @@ def store_every_kind(client):
     client.store("emptied", [[1, 0]])
     client.forget("emptied", "0")
     client.set_weights("given", rng.normal(size=(5, 5)), thresholds=rng.normal(size=5), neurons="binary")
+    client.set_weights("references", rng.normal(size=(6, 6)), patterns=signs(rng, 2, 2, 3), labels=["x", "y"])
+    client.store("cropped", signs(rng, 2, 4, 4), cropped=True)
 
 
 def answers(client, network):
@@ -48,23 +50,60 @@ def answers(client, network):
         probes = np.arange(4 * np.prod(network.shape)).reshape(4, -1) ** 2 % 7 < 2
         batch = client.recall_batch(network.name, probes)
         seen |= {"states": batch.states, "recalled": batch.outputs, "energies": batch.energies}
-    if len(stored):
+    if len(stored) and network.rule != "given":
         seen["unstable"] = client.store(network.name, stored.patterns, outputs=stored.outputs).unstable
     return json.loads(json.dumps(seen, default=lambda array: np.ravel(array * 1).tolist()))
 
 
-@pytest.mark.parametrize("number", [1])
-def test_every_format_opens_whole_and_takes_changes(rig, rng, number):
-    dump = json.loads(Path(__file__).with_name(f"format_{number}.json").read_text())
-    client = rig.single().start().client()
-    rig.nodes[0].redis.mset({key: base64.b64decode(value) for key, value in dump["redis"].items()})
+def all_answers(client):
+    return {network.name: answers(client, network) for network in client.list_networks()}
 
-    for frozen in dump["answers"].values():
-        frozen["network"]["cropped"] = False
-    assert {network.name: answers(client, network) for network in client.list_networks()} == dump["answers"]
-    assert {each.rule for each in client.list_networks()} == set(hopfield.Rule)
+
+def test_format_1_opens_whole_and_takes_changes(rig, rng):
+    dump = json.loads(Path(__file__).with_name("format_1.json").read_text())
+    client = rig.single().start().client()
+    stored = {key: base64.b64decode(value) for key, value in dump["redis"].items()}
+    rig.nodes[0].redis.mset(stored)
+    seen, wanted = all_answers(client), dump["answers"]
+
+    # `auto` now always means dense, so the network that it had given ridge weights recalls as a dense copy.
+    assert wanted["auto"]["network"]["rule_in_force"] == "ridge"
+    client.store("copy", np.reshape(wanted["auto"]["patterns"], (2, 3, 6)), rule="dense")
+    copy = answers(client, client.describe("copy"))
+    assert copy["energies"] != wanted["auto"]["energies"]
+    wanted["auto"] |= {"states": copy["states"], "energies": copy["energies"]}
+    for each in wanted.values():
+        each["network"]["cropped"] = False
+        if each["network"]["rule"] == "auto":
+            each["network"]["rule_in_force"] = "dense"
+    assert seen == wanted
+    assert np.array_equal(client.get_weights("auto").matrix, client.get_weights("copy").matrix)
+    assert rig.nodes[0].redis.mget(stored) == list(stored.values())
+
     client.store("grown", signs(rng, 1, 70))
     assert client.patterns("grown").labels == list(map(str, range(25)))
+    client.store("auto", signs(rng, 1, 3, 6))
+    # The ridge weights go with the first change.
+    segments = records.Version.FromString(rig.nodes[0].redis.get(keys.head("auto"))).segments
+    assert rig.keys("*net:auto}:chunk:" + "?" * 20) == sorted(
+        keys.chunk("auto", each.id) for each in segments
+    )
+
+
+def test_every_kind_of_network_opens_in_processes_that_did_not_store_it(rig):
+    client = rig.single().start().client()
+    store_every_kind(client)
+    written = all_answers(client)
+    assert {each["network"]["rule"] for each in written.values()} == set(hopfield.Rule)
+    assert written["references"]["labels"] == ["x", "y"]
+    assert written["cropped"]["network"]["cropped"]
+    assert {records.Stamp.FromString(rig.nodes[0].redis.get(key)).format for key in rig.keys("*:head")} == {
+        FORMAT
+    }
+    for child in (*rig.servers, *rig.workers):
+        kill(child)
+        rig.restart(child)
+    assert all_answers(rig.client()) == written
 
 
 def test_a_newer_format_is_refused_and_left_alone(service, name):
@@ -87,7 +126,7 @@ if __name__ == "__main__":
         lasting = writer.keys("*:head") + writer.keys("*:chunk:*")
         sections = {
             "redis": {key: base64.b64encode(writer.nodes[0].redis.get(key)).decode() for key in lasting},
-            "answers": {network.name: answers(user, network) for network in user.list_networks()},
+            "answers": all_answers(user),
         }
     lines = {
         section: ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())

@@ -1,134 +1,164 @@
-"""The loop that serves one lane: take tasks, run them, publish the answers."""
+"""The loops that serve the lanes: take tasks, run them, publish the answers.
 
+A task's length is only an estimate. One that overruns goes on in the background, on a thread of its
+own, while its lane takes the next. The operating system then shares the processor among them.
+"""
+
+import contextlib
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import structlog
 
-from hopfield.wire import HopfieldError, LimitExceeded, NotFound, Unavailable
+from hopfield.wire import HopfieldError, NotFound
 from hopfield_core import Stop, Stopped
-from hopfield_storage.failures import for_callers, to_failure
-from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.failures import to_failure
 from hopfield_storage.networks.versions import VersionExpired
 from hopfield_storage.queue.consumer import Consumer, Delivery
 from hopfield_storage.queue.jobs import Jobs
 from hopfield_storage.v1 import records_pb2 as records
-from hopfield_worker.tasks import Performer
+from hopfield_worker.runner import RETRY_SECONDS, TaskRunner, through_outage
+from hopfield_worker.tasks import kind_of
+from hopfield_worker.time_limit import TimeLimit
 
-T = TypeVar("T")
+Answer = TypeVar("Answer")
 
-MAX_DELIVERIES = 3
+QUICK_TASKS_PER_TRIP = 64
+# How long one task may hold up the quick lane, and any other.
+QUICK_SECONDS = 0.025
+SLICE_SECONDS = 0.15
+# How many tasks of one lane a worker runs at once.
+BACKGROUND_THREADS = 16
 RECLAIM_SECONDS = 0.5
-RETRY_SECONDS = 0.2
 
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lease:
     delivery: Delivery
     stop: Stop = field(default_factory=Stop)
     since: float = field(default_factory=time.monotonic)
 
 
-class LaneLoop(ABC):
+class LaneLoop(ABC, Generic[Answer]):
     """Runs on its own thread. Another thread renews `leases`, and sets their `stop` if they are lost."""
 
-    def __init__(self, consumer: Consumer, cache: NetworkCache, draining: threading.Event, most: int) -> None:
+    def __init__(self, consumer: Consumer, runner: TaskRunner, draining: threading.Event) -> None:
         self.consumer = consumer
-        self.leases: list[Lease] = []
-        self.tally: Counter[str] = Counter()
-        self._performer = Performer(cache, self.tally)
+        self._runner = runner
         self._draining = draining
-        self._most = most
+        self._leases: set[Lease] = set()
+        self._background = ThreadPoolExecutor(BACKGROUND_THREADS, "task")
         self._next_reclaim = 0.0
+
+    @property
+    def leases(self) -> list[Lease]:
+        return list(self._leases.copy())
 
     def run(self) -> None:
         taken: list[Delivery] = []
         while taken or not self._draining.is_set():
             try:
-                self.leases = list(map(Lease, taken or self._take()))
-                taken = self._serve(self.leases) if self.leases else []
-            except Stopped:
-                taken = []
+                taken = self._serve(taken or self._take())
             except HopfieldError:
                 # Redis is away; the heartbeat logs that.
                 taken = []
                 time.sleep(RETRY_SECONDS)
-            self.leases = []
 
-    def _take(self) -> list[Delivery]:
-        if self._reclaim_is_due():
-            if reclaimed := self.consumer.reclaim():
-                self.tally["redeliveries"] += 1
-                log.warning("task reclaimed", owner=reclaimed[0].owner_id, delivery=reclaimed[0].count)
-                return reclaimed
-            self._next_reclaim = time.monotonic() + RECLAIM_SECONDS
-        return self.consumer.take(self._most)
-
-    def _reclaim_is_due(self) -> bool:
-        return time.monotonic() >= self._next_reclaim
+    def stop(self) -> list[Delivery]:
+        """Abandons the tasks in hand, and returns them."""
+        leases = self.leases
+        for lease in leases:
+            lease.stop.set()
+        self._background.shutdown(wait=False)
+        return [lease.delivery for lease in leases]
 
     @abstractmethod
-    def _serve(self, leases: list[Lease]) -> list[Delivery]:
-        """Answers the leased tasks. Returns any that were taken in the same round trip."""
+    def _compute(self, lease: Lease) -> Answer:
+        """Raises `Stopped` if nobody wants the answer any more."""
 
-    def _answer(self, lease: Lease, task: records.Task) -> bytes | records.Failure:
-        """Raises `Stopped` if nobody wants the answer, and `VersionExpired` if the task's version is."""
-        try:
-            if lease.delivery.count > MAX_DELIVERIES:
-                self.tally["dead_letters"] += 1
-                raise LimitExceeded(
-                    f"{MAX_DELIVERIES} workers in a row died or stalled on this task, so it was given up: "
-                    "check the workers' logs and memory, or ask for less"
-                )
-            return self._persist(lambda: self._performer.perform(task, lease.stop), [lease])
-        except (Stopped, VersionExpired):
-            raise
-        except Exception as fault:
-            error = for_callers(fault)
-            log.error(
-                "task failed",
-                request_id=task.request_id,
-                owner=lease.delivery.owner_id,
-                reason=str(fault),
-                exc_info=None if error else fault,
-            )
-            return to_failure(
-                error
-                or HopfieldError(f"a worker failed: its log has the cause under request id {task.request_id}")
-            )
+    @abstractmethod
+    def _publish(self, answers: dict[Lease, Answer], take: int) -> list[Delivery]:
+        """May take up to `take` new tasks in the same round trip, and returns those."""
 
-    def _persist(self, step: Callable[[], T], leases: list[Lease]) -> T:
-        """Repeats `step` through an outage of Redis, so that neither work nor a delivery is wasted."""
-        while True:
+    def _room(self) -> int:
+        """How many tasks to take next."""
+        return int(len(self._leases) < BACKGROUND_THREADS)
+
+    def _take(self) -> list[Delivery]:
+        if not self._room():
+            time.sleep(QUICK_SECONDS)
+            return []
+        if time.monotonic() >= self._next_reclaim:
+            if reclaimed := self.consumer.reclaim():
+                return self._unless_running(reclaimed[0])
+            self._next_reclaim = time.monotonic() + RECLAIM_SECONDS
+        return self.consumer.take(self._room())
+
+    def _unless_running(self, reclaimed: Delivery) -> list[Delivery]:
+        """After an outage of Redis, the lease that has run out may be one of this worker's own."""
+        if any(lease.delivery.entry == reclaimed.entry and not lease.stop.is_set() for lease in self.leases):
+            return []
+        self._runner.count("redeliveries")
+        log.warning("task reclaimed", owner=reclaimed.owner_id, delivery=reclaimed.count)
+        return [reclaimed]
+
+    def _lease(self, delivery: Delivery) -> Lease:
+        lease = Lease(delivery)
+        self._leases.add(lease)
+        return lease
+
+    def _serve(self, deliveries: list[Delivery]) -> list[Delivery]:
+        """Waits for each task for one slice of time. Returns any tasks that were taken meanwhile."""
+        answers: dict[Lease, Answer] = {}
+        for lease in map(self._lease, deliveries):
+            computing = self._background.submit(self._compute, lease)
             try:
-                return step()
-            except Unavailable:
-                if all(lease.stop.is_set() for lease in leases):
-                    raise Stopped from None
-                time.sleep(RETRY_SECONDS)
+                answers[lease] = computing.result(SLICE_SECONDS)
+            except TimeoutError:
+                self._finish_later(lease, computing)
+            except (Stopped, HopfieldError):
+                self._leases.discard(lease)
+        return self._finish(answers, take=True)
+
+    def _finish(self, answers: dict[Lease, Answer], *, take: bool) -> list[Delivery]:
+        if not answers:
+            return []
+        take = take and not self._draining.is_set() and time.monotonic() < self._next_reclaim
+        try:
+            stops = [lease.stop for lease in answers]
+            return through_outage(lambda: self._publish(answers, self._room() if take else 0), stops)
+        except Stopped:
+            return []
+        finally:
+            self._leases.difference_update(answers)
+
+    def _finish_later(self, lease: Lease, computing: Future[Answer]) -> None:
+        def finish(_: object) -> None:
+            try:
+                with contextlib.suppress(Stopped, HopfieldError):
+                    self._finish({lease: computing.result()}, take=False)
+            finally:
+                self._leases.discard(lease)
+
+        self._runner.count("overruns")
+        computing.add_done_callback(finish)
 
 
-class CallLoop(LaneLoop):
+class CallLoop(LaneLoop[bytes]):
     """Serves tasks for which a server is waiting."""
 
-    def _serve(self, leases: list[Lease]) -> list[Delivery]:
-        replies = [(lease.delivery, reply) for lease in leases if (reply := self._reply(lease)) is not None]
-        take = 0 if self._draining.is_set() or self._reclaim_is_due() else self._most
-        return self._persist(lambda: self.consumer.answer(replies, take), leases)
-
-    def _reply(self, lease: Lease) -> bytes | None:
-        reply = records.Reply(ticket=lease.delivery.ticket)
+    def _compute(self, lease: Lease, *, may_load: bool = True) -> bytes:
+        delivery = lease.delivery
+        reply = records.Reply(ticket=delivery.ticket)
         try:
-            answer = self._answer(lease, records.Task.FromString(lease.delivery.task))
-        except Stopped:
-            return None
+            task = records.Task.FromString(delivery.task)
+            answer = self._runner.answer(delivery, task, lease.stop, may_load=may_load)
         except VersionExpired:
             reply.gone = True
         else:
@@ -138,27 +168,78 @@ class CallLoop(LaneLoop):
                 reply.failure.CopyFrom(answer)
         return reply.SerializeToString()
 
+    def _publish(self, answers: dict[Lease, bytes], take: int) -> list[Delivery]:
+        return self.consumer.answer([(lease.delivery, reply) for lease, reply in answers.items()], take)
 
-class JobLoop(LaneLoop):
+
+class QuickLoop(CallLoop):
+    """Serves short tasks on the lane's own thread, since handing one over would take as long as it does.
+
+    A task that overruns, or needs a large network loaded, starts again in the background.
+    """
+
+    def __init__(self, consumer: Consumer, runner: TaskRunner, draining: threading.Event) -> None:
+        super().__init__(consumer, runner, draining)
+        self._time_limit = TimeLimit(QUICK_SECONDS)
+
+    def _room(self) -> int:
+        return QUICK_TASKS_PER_TRIP
+
+    def _serve(self, deliveries: list[Delivery]) -> list[Delivery]:
+        answers: dict[Lease, bytes] = {}
+        leases = list(map(self._lease, deliveries))
+        last_sent = time.monotonic()
+        try:
+            while leases:
+                if answers and time.monotonic() - last_sent > QUICK_SECONDS:
+                    # The answers that are ready should not wait for more slow tasks.
+                    self._finish(answers, take=False)
+                    answers, last_sent = {}, time.monotonic()
+                if (answer := self._compute_in_time(leases[0])) is not None:
+                    answers[leases[0]] = answer
+                del leases[0]
+        except HopfieldError:
+            self._leases.difference_update(leases)
+            raise
+        return self._finish(answers, take=True)
+
+    def _compute_in_time(self, lease: Lease) -> bytes | None:
+        self._time_limit.start(lease.stop)
+        try:
+            return self._compute(lease, may_load=False)
+        except Stopped:
+            # If it was stopped because it is no longer wanted, the next renewal stops it again.
+            second = self._lease(lease.delivery)
+            self._leases.discard(lease)
+            self._finish_later(second, self._background.submit(self._compute, second))
+            return None
+        finally:
+            self._time_limit.end()
+
+
+PartAnswer = tuple[int, bytes | records.Failure]
+"""How many units of work a part of a job held, and its response."""
+
+
+class JobLoop(LaneLoop[PartAnswer]):
     """Serves the parts of submitted jobs."""
 
-    def __init__(
-        self, consumer: Consumer, cache: NetworkCache, draining: threading.Event, jobs: Jobs
-    ) -> None:
-        super().__init__(consumer, cache, draining, most=1)
+    def __init__(self, consumer: Consumer, runner: TaskRunner, draining: threading.Event, jobs: Jobs) -> None:
+        super().__init__(consumer, runner, draining)
         self._jobs = jobs
 
-    def _serve(self, leases: list[Lease]) -> list[Delivery]:
-        [lease] = leases
-        if data := self._persist(lambda: self._jobs.open_part(lease.delivery), leases):
-            task = records.Task.FromString(data)
-            try:
-                answer = self._answer(lease, task)
-            except VersionExpired:
-                answer = to_failure(
-                    NotFound("Redis has lost the job's version of the network: submit it again")
-                )
-            self._persist(
-                lambda: self._jobs.finish_part(lease.delivery, task.recall.probes.count, answer), leases
-            )
+    def _compute(self, lease: Lease) -> PartAnswer:
+        data = through_outage(lambda: self._jobs.open_part(lease.delivery), [lease.stop])
+        if not data:
+            raise Stopped
+        task = records.Task.FromString(data)
+        try:
+            answer = self._runner.answer(lease.delivery, task, lease.stop)
+        except VersionExpired:
+            answer = to_failure(NotFound("Redis has lost the job's version of the network: submit it again"))
+        return kind_of(task).size(task) if isinstance(answer, bytes) else 0, answer
+
+    def _publish(self, answers: dict[Lease, PartAnswer], take: int) -> list[Delivery]:
+        for lease, (size, answer) in answers.items():
+            self._jobs.finish_part(lease.delivery, size, answer)
         return []

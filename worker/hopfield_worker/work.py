@@ -10,6 +10,7 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import structlog
 from threadpoolctl import threadpool_limits
@@ -26,9 +27,9 @@ from hopfield_storage.redis.checks import connect
 from hopfield_storage.redis.connection import Redis
 from hopfield_storage.redis.failover import follow_failovers
 from hopfield_storage.redis.keys import Lane
-from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop
+from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop, QuickLoop
+from hopfield_worker.runner import TaskRunner
 
-QUICK_TASKS_PER_TRIP = 64
 # Renewing a lease is also how a worker learns that its task was cancelled.
 RENEW_SECONDS = 0.1
 HEARTBEAT_SECONDS = 0.5
@@ -57,11 +58,11 @@ class Worker:
         self._registry = WorkerRegistry(redis)
         self._draining = draining = threading.Event()
         networks = NetworkStore(redis)
-        cache = NetworkCache(networks, cache_bytes)
-        self._loops: list[LaneLoop] = [
-            CallLoop(Consumer(redis, Lane.QUICK, self._id), cache, draining, QUICK_TASKS_PER_TRIP),
-            CallLoop(Consumer(redis, Lane.BULK, self._id), cache, draining, 1),
-            JobLoop(Consumer(redis, Lane.JOBS, self._id), cache, draining, Jobs(redis, networks)),
+        self._runner = runner = TaskRunner(NetworkCache(networks, cache_bytes))
+        self._loops: list[LaneLoop[Any]] = [
+            QuickLoop(Consumer(redis, Lane.QUICK, self._id), runner, draining),
+            CallLoop(Consumer(redis, Lane.BULK, self._id), runner, draining),
+            JobLoop(Consumer(redis, Lane.JOBS, self._id), runner, draining, Jobs(redis, networks)),
         ]
         self._reported: Counter[str] = Counter()
         self._next_heartbeat = 0.0
@@ -88,16 +89,18 @@ class Worker:
         log.info("draining", worker=self._id)
         self._draining.set()
         deadline = time.monotonic() + DRAIN_SECONDS
-        for thread in threads:
-            while thread.is_alive() and time.monotonic() < deadline:
-                thread.join(RENEW_SECONDS)
-                self._renew_and_report()
+
+        def busy() -> bool:
+            return any(thread.is_alive() for thread in threads) or any(loop.leases for loop in self._loops)
+
+        while busy() and time.monotonic() < deadline:
+            time.sleep(RENEW_SECONDS)
+            self._renew_and_report()
+        unfinished = {loop.consumer: loop.stop() for loop in self._loops}
         with contextlib.suppress(HopfieldError):
-            for loop in self._loops:
-                if leases := loop.leases:
-                    for lease in leases:
-                        lease.stop.set()
-                    loop.consumer.hand_back([lease.delivery for lease in leases])
+            for consumer, deliveries in unfinished.items():
+                if deliveries:
+                    consumer.hand_back(deliveries)
             self._heartbeat(last=True)
 
     def _renew_and_report(self) -> None:
@@ -111,17 +114,15 @@ class Worker:
                 log.error("cannot reach Redis", worker=self._id, reason=str(error))
             self._reaches_redis = False
 
-    def _renew(self, loop: LaneLoop) -> None:
-        leases = loop.leases
-        if leases and time.monotonic() - leases[0].since >= RENEW_SECONDS:
+    def _renew(self, loop: LaneLoop[Any]) -> None:
+        if leases := [lease for lease in loop.leases if time.monotonic() - lease.since >= RENEW_SECONDS]:
             lost = loop.consumer.renew([lease.delivery for lease in leases])
             for lease in leases:
                 if lease.delivery.entry in lost:
                     lease.stop.set()
 
     def _heartbeat(self, *, last: bool = False) -> None:
-        # Each lane's thread adds to counters of its own. dict.copy reads them in one atomic step.
-        counted = sum((Counter(dict.copy(loop.tally)) for loop in self._loops), Counter[str]())
+        counted = self._runner.counted()
         self._registry.heartbeat(self._id, counted - self._reported, last=last)
         self._reported = counted
         self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS

@@ -28,7 +28,7 @@ class _RuleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeW
     RULE_UNSPECIFIED: _Rule.ValueType  # 0
     """The network's own rule; AUTO for a new network."""
     RULE_AUTO: _Rule.ValueType  # 1
-    """RIDGE while the patterns are few and far apart, otherwise DENSE."""
+    """The default, which is DENSE."""
     RULE_HEBB: _Rule.ValueType  # 2
     """The sum of the patterns' outer products."""
     RULE_STORKEY: _Rule.ValueType  # 3
@@ -52,7 +52,7 @@ class Rule(_Rule, metaclass=_RuleEnumTypeWrapper):
 RULE_UNSPECIFIED: Rule.ValueType  # 0
 """The network's own rule; AUTO for a new network."""
 RULE_AUTO: Rule.ValueType  # 1
-"""RIDGE while the patterns are few and far apart, otherwise DENSE."""
+"""The default, which is DENSE."""
 RULE_HEBB: Rule.ValueType  # 2
 """The sum of the patterns' outer products."""
 RULE_STORKEY: Rule.ValueType  # 3
@@ -160,8 +160,9 @@ class _Match:
 class _MatchEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Match.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     MATCH_UNSPECIFIED: _Match.ValueType  # 0
+    """The network has no patterns."""
     MATCH_STORED: _Match.ValueType  # 1
-    """A stored pattern."""
+    """A stored pattern. Under a mask, it agrees with one on all the neurons that are not known."""
     MATCH_INVERSE: _Match.ValueType  # 2
     """The negative of a stored pattern."""
     MATCH_SPURIOUS: _Match.ValueType  # 3
@@ -171,13 +172,42 @@ class Match(_Match, metaclass=_MatchEnumTypeWrapper):
     """What the last state of a run is."""
 
 MATCH_UNSPECIFIED: Match.ValueType  # 0
+"""The network has no patterns."""
 MATCH_STORED: Match.ValueType  # 1
-"""A stored pattern."""
+"""A stored pattern. Under a mask, it agrees with one on all the neurons that are not known."""
 MATCH_INVERSE: Match.ValueType  # 2
 """The negative of a stored pattern."""
 MATCH_SPURIOUS: Match.ValueType  # 3
 """Neither."""
 global___Match = Match
+
+class _Familiarity:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _FamiliarityEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Familiarity.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    FAMILIARITY_UNSPECIFIED: _Familiarity.ValueType  # 0
+    """The network has no patterns."""
+    FAMILIARITY_FAMILIAR: _Familiarity.ValueType  # 1
+    """Credibly a damaged copy of its nearest pattern, or a member of that pattern's class."""
+    FAMILIARITY_SIMILAR: _Familiarity.ValueType  # 2
+    """No such copy, but clearly nearer to that pattern than to most. The label is a best guess."""
+    FAMILIARITY_UNFAMILIAR: _Familiarity.ValueType  # 3
+    """It resembles no one pattern, and gets no label."""
+
+class Familiarity(_Familiarity, metaclass=_FamiliarityEnumTypeWrapper):
+    """How well the network knows a probe."""
+
+FAMILIARITY_UNSPECIFIED: Familiarity.ValueType  # 0
+"""The network has no patterns."""
+FAMILIARITY_FAMILIAR: Familiarity.ValueType  # 1
+"""Credibly a damaged copy of its nearest pattern, or a member of that pattern's class."""
+FAMILIARITY_SIMILAR: Familiarity.ValueType  # 2
+"""No such copy, but clearly nearer to that pattern than to most. The label is a best guess."""
+FAMILIARITY_UNFAMILIAR: Familiarity.ValueType  # 3
+"""It resembles no one pattern, and gets no label."""
+global___Familiarity = Familiarity
 
 class _Spelling:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -259,6 +289,7 @@ class States(google.protobuf.message.Message):
     COUNT_FIELD_NUMBER: builtins.int
     PACKED_FIELD_NUMBER: builtins.int
     SPELLING_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     count: builtins.int
     """How many states `packed` holds."""
     packed: builtins.bytes
@@ -275,6 +306,13 @@ class States(google.protobuf.message.Message):
     def shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The shape of one state, such as [8, 8]. With `rows` it may be left out, and means flat."""
 
+    @property
+    def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """A name for each neuron, such as a table's header, in a call's first message. The states are
+        then matched to the network's names, in whatever order they come, and a recall answers in
+        their order. A new network keeps the names; on one that has none, they are ignored.
+        """
+
     def __init__(
         self,
         *,
@@ -283,8 +321,9 @@ class States(google.protobuf.message.Message):
         count: builtins.int = ...,
         packed: builtins.bytes = ...,
         spelling: global___Spelling.ValueType = ...,
+        names: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["count", b"count", "packed", b"packed", "rows", b"rows", "shape", b"shape", "spelling", b"spelling"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["count", b"count", "names", b"names", "packed", b"packed", "rows", b"rows", "shape", b"shape", "spelling", b"spelling"]) -> None: ...
 
 global___States = States
 
@@ -308,7 +347,7 @@ class Network(google.protobuf.message.Message):
     rule: global___Rule.ValueType
     """The rule that was asked for."""
     rule_in_force: global___Rule.ValueType
-    """The rule that made the weights: differs from `rule` under AUTO."""
+    """The rule that made the weights: DENSE under AUTO, and otherwise `rule`."""
     neurons: global___Neurons.ValueType
     pattern_count: builtins.int
     version: builtins.int
@@ -482,6 +521,9 @@ class RecallOptions(google.protobuf.message.Message):
     REVERSE_FIELD_NUMBER: builtins.int
     TOP_FIELD_NUMBER: builtins.int
     TRACE_FIELD_NUMBER: builtins.int
+    MAX_DISTANCE_FIELD_NUMBER: builtins.int
+    MAX_SHIFT_FIELD_NUMBER: builtins.int
+    FREE_IF_COMPLETE_FIELD_NUMBER: builtins.int
     update: global___Update.ValueType
     max_iterations: builtins.int
     """The cap on a run; 100 if left out."""
@@ -499,6 +541,14 @@ class RecallOptions(google.protobuf.message.Message):
     """How many nearest patterns to list; 3 if left out."""
     trace: builtins.bool
     """Keep the state and energy after every iteration."""
+    max_distance: builtins.int
+    """Replaces the verdict on familiarity: FAMILIAR within this distance of a pattern, else UNFAMILIAR."""
+    max_shift: builtins.int
+    """For pictures: start from the offset of the probe, within this many pixels each way, that is
+    nearest to a pattern.
+    """
+    free_if_complete: builtins.bool
+    """A probe whose mask leaves nothing unknown runs as if it had no mask, and so is not clamped."""
     @property
     def external_input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """A constant that is added to each neuron's field."""
@@ -515,11 +565,16 @@ class RecallOptions(google.protobuf.message.Message):
         reverse: builtins.bool = ...,
         top: builtins.int | None = ...,
         trace: builtins.bool = ...,
+        max_distance: builtins.int | None = ...,
+        max_shift: builtins.int = ...,
+        free_if_complete: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_gain", b"_gain", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "gain", b"gain", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_gain", b"_gain", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "external_input", b"external_input", "gain", b"gain", "max_iterations", b"max_iterations", "reverse", b"reverse", "seed", b"seed", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_gain", b"_gain"]) -> typing.Literal["gain"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_distance", b"_max_distance"]) -> typing.Literal["max_distance"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_iterations", b"_max_iterations"]) -> typing.Literal["max_iterations"] | None: ...
     @typing.overload
@@ -631,6 +686,9 @@ class Columns(google.protobuf.message.Message):
     TRACE_STATES_FIELD_NUMBER: builtins.int
     TRACE_ENERGIES_FIELD_NUMBER: builtins.int
     STATE_ROWS_FIELD_NUMBER: builtins.int
+    FAMILIARITIES_FIELD_NUMBER: builtins.int
+    NAMED_FIELD_NUMBER: builtins.int
+    SHIFTS_FIELD_NUMBER: builtins.int
     outcomes: builtins.bytes
     """uint8 Outcome."""
     iterations: builtins.bytes
@@ -642,7 +700,7 @@ class Columns(google.protobuf.message.Message):
     matches: builtins.bytes
     """uint8 Match."""
     indices: builtins.bytes
-    """int32: the index of the stored pattern that the state equals, or -1."""
+    """int32: the index of the stored pattern that the run reached, or -1."""
     nearest: builtins.bytes
     """int32 indices of the nearest patterns: min(top, pattern_count) for each probe."""
     distances: builtins.bytes
@@ -663,13 +721,21 @@ class Columns(google.protobuf.message.Message):
     """Only with share_states. If set, `states` holds each stored pattern that was reached just once,
     and this uint32 column says which of `states` each probe ended in.
     """
+    familiarities: builtins.bytes
+    """uint8 Familiarity."""
+    named: builtins.bytes
+    """int32: the index of the pattern whose label the result carries, or -1. Left out if it would
+    equal `indices`.
+    """
+    shifts: builtins.bytes
+    """int32: two for each probe, if there is a max_shift."""
     @property
     def states(self) -> global___States: ...
     @property
     def outputs(self) -> global___States: ...
     @property
     def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
-        """The label of every index in `indices` and `nearest`."""
+        """The label of every index in `indices`, `named` and `nearest`."""
 
     def __init__(
         self,
@@ -692,9 +758,12 @@ class Columns(google.protobuf.message.Message):
         trace_states: builtins.bytes = ...,
         trace_energies: builtins.bytes = ...,
         state_rows: builtins.bytes = ...,
+        familiarities: builtins.bytes = ...,
+        named: builtins.bytes = ...,
+        shifts: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "familiarities", b"familiarities", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "named", b"named", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "shifts", b"shifts", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
 
 global___Columns = Columns
 
@@ -719,6 +788,8 @@ class Result(google.protobuf.message.Message):
     ACTIVATIONS_FIELD_NUMBER: builtins.int
     TRACE_STATES_FIELD_NUMBER: builtins.int
     TRACE_ENERGIES_FIELD_NUMBER: builtins.int
+    FAMILIARITY_FIELD_NUMBER: builtins.int
+    SHIFT_FIELD_NUMBER: builtins.int
     outcome: global___Outcome.ValueType
     iterations: builtins.int
     """Counts the iteration that changed nothing, so a fixed point reports 1."""
@@ -727,11 +798,12 @@ class Result(google.protobuf.message.Message):
     """The length of the cycle, if oscillating."""
     match: global___Match.ValueType
     label: builtins.str
-    """Set if the state is a stored pattern."""
+    """The label of the pattern that was recalled. Never set for an unfamiliar probe."""
     ambiguous: builtins.bool
-    """The two nearest patterns tie."""
+    """The nearest patterns tie, and differ in their labels (for pairs, in their outputs)."""
     above_noise: builtins.float
     """The chance that coin flips would be further from every pattern than the probe is."""
+    familiarity: global___Familiarity.ValueType
     @property
     def state(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The last state of the run."""
@@ -758,6 +830,10 @@ class Result(google.protobuf.message.Message):
 
     @property
     def trace_energies(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def shift(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """With a max_shift: how many pixels the probe was moved down, and to the right."""
+
     def __init__(
         self,
         *,
@@ -776,9 +852,11 @@ class Result(google.protobuf.message.Message):
         activations: collections.abc.Iterable[builtins.float] | None = ...,
         trace_states: collections.abc.Iterable[global___Row] | None = ...,
         trace_energies: collections.abc.Iterable[builtins.float] | None = ...,
+        familiarity: global___Familiarity.ValueType = ...,
+        shift: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_label", b"_label", "label", b"label"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_label", b"_label", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "iterations", b"iterations", "label", b"label", "match", b"match", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_label", b"_label", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "familiarity", b"familiarity", "iterations", b"iterations", "label", b"label", "match", b"match", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "shift", b"shift", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_label", b"_label"]) -> typing.Literal["label"] | None: ...
 
 global___Result = Result
@@ -980,19 +1058,26 @@ class EvaluateResponse(google.protobuf.message.Message):
         NOISE_FIELD_NUMBER: builtins.int
         RECALL_FIELD_NUMBER: builtins.int
         OPTIMUM_FIELD_NUMBER: builtins.int
+        ERASED_RECALL_FIELD_NUMBER: builtins.int
+        ERASED_OPTIMUM_FIELD_NUMBER: builtins.int
         noise: builtins.float
         recall: builtins.float
         """The share of probes that came back exactly; for pairs, with the right output."""
         optimum: builtins.float
         """The share that choosing the nearest pattern gets right."""
+        erased_recall: builtins.float
+        """The same two shares when a block of that share of the neurons is turned off instead."""
+        erased_optimum: builtins.float
         def __init__(
             self,
             *,
             noise: builtins.float = ...,
             recall: builtins.float = ...,
             optimum: builtins.float = ...,
+            erased_recall: builtins.float = ...,
+            erased_optimum: builtins.float = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["noise", b"noise", "optimum", b"optimum", "recall", b"recall"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["erased_optimum", b"erased_optimum", "erased_recall", b"erased_recall", "noise", b"noise", "optimum", b"optimum", "recall", b"recall"]) -> None: ...
 
     @typing.final
     class Couple(google.protobuf.message.Message):
@@ -1020,8 +1105,18 @@ class EvaluateResponse(google.protobuf.message.Message):
     NEAR_DUPLICATES_FIELD_NUMBER: builtins.int
     CONFLICTS_FIELD_NUMBER: builtins.int
     SUGGESTION_FIELD_NUMBER: builtins.int
+    STRANGERS_FAMILIAR_FIELD_NUMBER: builtins.int
+    STRANGERS_LABELLED_FIELD_NUMBER: builtins.int
+    MAX_DISTANCE_FIELD_NUMBER: builtins.int
     suggestion: global___Rule.ValueType
     """A rule to try, if the present one is overloaded."""
+    strangers_familiar: builtins.float
+    """The shares of the patterns that, when each is left out and used as a probe, are still called
+    familiar, or still get a label. Left out if there are too few patterns.
+    """
+    strangers_labelled: builtins.float
+    max_distance: builtins.int
+    """A value to try for RecallOptions.max_distance."""
     @property
     def network(self) -> global___Network: ...
     @property
@@ -1042,9 +1137,18 @@ class EvaluateResponse(google.protobuf.message.Message):
         near_duplicates: collections.abc.Iterable[global___EvaluateResponse.Couple] | None = ...,
         conflicts: collections.abc.Iterable[global___EvaluateResponse.Couple] | None = ...,
         suggestion: global___Rule.ValueType = ...,
+        strangers_familiar: builtins.float | None = ...,
+        strangers_labelled: builtins.float | None = ...,
+        max_distance: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["network", b"network"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "levels", b"levels", "near_duplicates", b"near_duplicates", "network", b"network", "suggestion", b"suggestion"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_distance", b"_max_distance", "_strangers_familiar", b"_strangers_familiar", "_strangers_labelled", b"_strangers_labelled", "max_distance", b"max_distance", "network", b"network", "strangers_familiar", b"strangers_familiar", "strangers_labelled", b"strangers_labelled"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_distance", b"_max_distance", "_strangers_familiar", b"_strangers_familiar", "_strangers_labelled", b"_strangers_labelled", "conflicts", b"conflicts", "levels", b"levels", "max_distance", b"max_distance", "near_duplicates", b"near_duplicates", "network", b"network", "strangers_familiar", b"strangers_familiar", "strangers_labelled", b"strangers_labelled", "suggestion", b"suggestion"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_distance", b"_max_distance"]) -> typing.Literal["max_distance"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_strangers_familiar", b"_strangers_familiar"]) -> typing.Literal["strangers_familiar"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_strangers_labelled", b"_strangers_labelled"]) -> typing.Literal["strangers_labelled"] | None: ...
 
 global___EvaluateResponse = EvaluateResponse
 
@@ -1057,6 +1161,9 @@ class Job(google.protobuf.message.Message):
     DONE_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
+    NETWORK_FIELD_NUMBER: builtins.int
+    SUBMITTED_FIELD_NUMBER: builtins.int
+    RESULT_BYTES_FIELD_NUMBER: builtins.int
     id: builtins.str
     state: global___JobState.ValueType
     done: builtins.int
@@ -1064,6 +1171,12 @@ class Job(google.protobuf.message.Message):
     total: builtins.int
     error: builtins.str
     """Why it failed."""
+    network: builtins.str
+    """The name of the network that it runs on."""
+    submitted: builtins.float
+    """When it was submitted, in seconds since 1970."""
+    result_bytes: builtins.int
+    """The size of the results that are kept for it."""
     def __init__(
         self,
         *,
@@ -1072,8 +1185,11 @@ class Job(google.protobuf.message.Message):
         done: builtins.int = ...,
         total: builtins.int = ...,
         error: builtins.str = ...,
+        network: builtins.str = ...,
+        submitted: builtins.float = ...,
+        result_bytes: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["done", b"done", "error", b"error", "id", b"id", "state", b"state", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["done", b"done", "error", b"error", "id", b"id", "network", b"network", "result_bytes", b"result_bytes", "state", b"state", "submitted", b"submitted", "total", b"total"]) -> None: ...
 
 global___Job = Job
 
@@ -1216,6 +1332,57 @@ class CancelJobResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["job", b"job"]) -> None: ...
 
 global___CancelJobResponse = CancelJobResponse
+
+@typing.final
+class DeleteJobRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+
+global___DeleteJobRequest = DeleteJobRequest
+
+@typing.final
+class DeleteJobResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___DeleteJobResponse = DeleteJobResponse
+
+@typing.final
+class ListJobsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ListJobsRequest = ListJobsRequest
+
+@typing.final
+class ListJobsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    JOBS_FIELD_NUMBER: builtins.int
+    @property
+    def jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Job]: ...
+    def __init__(
+        self,
+        *,
+        jobs: collections.abc.Iterable[global___Job] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["jobs", b"jobs"]) -> None: ...
+
+global___ListJobsResponse = ListJobsResponse
 
 @typing.final
 class DescribeNetworkRequest(google.protobuf.message.Message):
@@ -1519,11 +1686,18 @@ class SetWeightsRequest(google.protobuf.message.Message):
     NEURONS_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     MUST_BE_NEW_FIELD_NUMBER: builtins.int
+    PATTERNS_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
+    CROPPED_FIELD_NUMBER: builtins.int
     name: builtins.str
     neurons: global___Neurons.ValueType
     request_id: builtins.str
     """As in StoreRequest."""
     must_be_new: builtins.bool
+    total: builtins.int
+    cropped: builtins.bool
     @property
     def matrix(self) -> global___Matrix:
         """Square. Row i holds the weights into neuron i."""
@@ -1532,6 +1706,16 @@ class SetWeightsRequest(google.protobuf.message.Message):
     def thresholds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """One for each neuron; zero if left out."""
 
+    @property
+    def patterns(self) -> global___States:
+        """Reference patterns, against which recalls are matched and labelled. They change no weight.
+        Their shape becomes the network's. This and the next four fields are as in StoreRequest.
+        """
+
+    @property
+    def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def names(self) -> global___Names: ...
     def __init__(
         self,
         *,
@@ -1541,9 +1725,14 @@ class SetWeightsRequest(google.protobuf.message.Message):
         neurons: global___Neurons.ValueType = ...,
         request_id: builtins.str = ...,
         must_be_new: builtins.bool = ...,
+        patterns: global___States | None = ...,
+        labels: collections.abc.Iterable[builtins.str] | None = ...,
+        total: builtins.int = ...,
+        names: global___Names | None = ...,
+        cropped: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["matrix", b"matrix"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["matrix", b"matrix", "must_be_new", b"must_be_new", "name", b"name", "neurons", b"neurons", "request_id", b"request_id", "thresholds", b"thresholds"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["matrix", b"matrix", "names", b"names", "patterns", b"patterns"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cropped", b"cropped", "labels", b"labels", "matrix", b"matrix", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "patterns", b"patterns", "request_id", b"request_id", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
 
 global___SetWeightsRequest = SetWeightsRequest
 

@@ -9,6 +9,9 @@ class HopfieldServiceStub(object):
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
 
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
+
     Every error's message names the cause and the mend. The codes:
 
     INVALID_ARGUMENT     the request is malformed, or does not fit the network
@@ -76,6 +79,16 @@ class HopfieldServiceStub(object):
                 request_serializer=hopfield_dot_v1_dot_hopfield__pb2.CancelJobRequest.SerializeToString,
                 response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.CancelJobResponse.FromString,
                 )
+        self.DeleteJob = channel.unary_unary(
+                '/hopfield.v1.HopfieldService/DeleteJob',
+                request_serializer=hopfield_dot_v1_dot_hopfield__pb2.DeleteJobRequest.SerializeToString,
+                response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.DeleteJobResponse.FromString,
+                )
+        self.ListJobs = channel.unary_stream(
+                '/hopfield.v1.HopfieldService/ListJobs',
+                request_serializer=hopfield_dot_v1_dot_hopfield__pb2.ListJobsRequest.SerializeToString,
+                response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.ListJobsResponse.FromString,
+                )
         self.DescribeNetwork = channel.unary_unary(
                 '/hopfield.v1.HopfieldService/DescribeNetwork',
                 request_serializer=hopfield_dot_v1_dot_hopfield__pb2.DescribeNetworkRequest.SerializeToString,
@@ -121,6 +134,9 @@ class HopfieldServiceStub(object):
 class HopfieldServiceServicer(object):
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
+
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
 
     Every error's message names the cause and the mend. The codes:
 
@@ -204,6 +220,20 @@ class HopfieldServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteJob(self, request, context):
+        """Stops a job and frees its results. It is no error if there is no such job.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListJobs(self, request, context):
+        """Every job that is still kept, in no particular order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DescribeNetwork(self, request, context):
         """A network's rule, shape and size.
         """
@@ -247,8 +277,8 @@ class HopfieldServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def SetWeights(self, request_iterator, context):
-        """Makes a network from given weights, or replaces the weights of such a network. Only the
-        matrix's numbers are read after the first message.
+        """Makes a network from given weights, or replaces such a network. Only the matrix's numbers,
+        the patterns and their labels are read after the first message.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -314,6 +344,16 @@ def add_HopfieldServiceServicer_to_server(servicer, server):
                     request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.CancelJobRequest.FromString,
                     response_serializer=hopfield_dot_v1_dot_hopfield__pb2.CancelJobResponse.SerializeToString,
             ),
+            'DeleteJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteJob,
+                    request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.DeleteJobRequest.FromString,
+                    response_serializer=hopfield_dot_v1_dot_hopfield__pb2.DeleteJobResponse.SerializeToString,
+            ),
+            'ListJobs': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListJobs,
+                    request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.ListJobsRequest.FromString,
+                    response_serializer=hopfield_dot_v1_dot_hopfield__pb2.ListJobsResponse.SerializeToString,
+            ),
             'DescribeNetwork': grpc.unary_unary_rpc_method_handler(
                     servicer.DescribeNetwork,
                     request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.DescribeNetworkRequest.FromString,
@@ -364,6 +404,9 @@ def add_HopfieldServiceServicer_to_server(servicer, server):
 class HopfieldService(object):
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
+
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
 
     Every error's message names the cause and the mend. The codes:
 
@@ -543,6 +586,40 @@ class HopfieldService(object):
         return grpc.experimental.unary_unary(request, target, '/hopfield.v1.HopfieldService/CancelJob',
             hopfield_dot_v1_dot_hopfield__pb2.CancelJobRequest.SerializeToString,
             hopfield_dot_v1_dot_hopfield__pb2.CancelJobResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DeleteJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hopfield.v1.HopfieldService/DeleteJob',
+            hopfield_dot_v1_dot_hopfield__pb2.DeleteJobRequest.SerializeToString,
+            hopfield_dot_v1_dot_hopfield__pb2.DeleteJobResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/hopfield.v1.HopfieldService/ListJobs',
+            hopfield_dot_v1_dot_hopfield__pb2.ListJobsRequest.SerializeToString,
+            hopfield_dot_v1_dot_hopfield__pb2.ListJobsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -21,6 +21,9 @@ class HopfieldServiceStub:
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
 
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
+
     Every error's message names the cause and the mend. The codes:
 
       INVALID_ARGUMENT     the request is malformed, or does not fit the network
@@ -95,6 +98,18 @@ class HopfieldServiceStub:
     ]
     """Stops a job. One that has already ended stays as it is."""
 
+    DeleteJob: grpc.UnaryUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.DeleteJobRequest,
+        hopfield.v1.hopfield_pb2.DeleteJobResponse,
+    ]
+    """Stops a job and frees its results. It is no error if there is no such job."""
+
+    ListJobs: grpc.UnaryStreamMultiCallable[
+        hopfield.v1.hopfield_pb2.ListJobsRequest,
+        hopfield.v1.hopfield_pb2.ListJobsResponse,
+    ]
+    """Every job that is still kept, in no particular order."""
+
     DescribeNetwork: grpc.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.DescribeNetworkRequest,
         hopfield.v1.hopfield_pb2.DescribeNetworkResponse,
@@ -135,8 +150,8 @@ class HopfieldServiceStub:
         hopfield.v1.hopfield_pb2.SetWeightsRequest,
         hopfield.v1.hopfield_pb2.SetWeightsResponse,
     ]
-    """Makes a network from given weights, or replaces the weights of such a network. Only the
-    matrix's numbers are read after the first message.
+    """Makes a network from given weights, or replaces such a network. Only the matrix's numbers,
+    the patterns and their labels are read after the first message.
     """
 
     GetWeights: grpc.UnaryStreamMultiCallable[
@@ -148,6 +163,9 @@ class HopfieldServiceStub:
 class HopfieldServiceAsyncStub:
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
+
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
 
     Every error's message names the cause and the mend. The codes:
 
@@ -222,6 +240,18 @@ class HopfieldServiceAsyncStub:
     ]
     """Stops a job. One that has already ended stays as it is."""
 
+    DeleteJob: grpc.aio.UnaryUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.DeleteJobRequest,
+        hopfield.v1.hopfield_pb2.DeleteJobResponse,
+    ]
+    """Stops a job and frees its results. It is no error if there is no such job."""
+
+    ListJobs: grpc.aio.UnaryStreamMultiCallable[
+        hopfield.v1.hopfield_pb2.ListJobsRequest,
+        hopfield.v1.hopfield_pb2.ListJobsResponse,
+    ]
+    """Every job that is still kept, in no particular order."""
+
     DescribeNetwork: grpc.aio.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.DescribeNetworkRequest,
         hopfield.v1.hopfield_pb2.DescribeNetworkResponse,
@@ -262,8 +292,8 @@ class HopfieldServiceAsyncStub:
         hopfield.v1.hopfield_pb2.SetWeightsRequest,
         hopfield.v1.hopfield_pb2.SetWeightsResponse,
     ]
-    """Makes a network from given weights, or replaces the weights of such a network. Only the
-    matrix's numbers are read after the first message.
+    """Makes a network from given weights, or replaces such a network. Only the matrix's numbers,
+    the patterns and their labels are read after the first message.
     """
 
     GetWeights: grpc.aio.UnaryStreamMultiCallable[
@@ -275,6 +305,9 @@ class HopfieldServiceAsyncStub:
 class HopfieldServiceServicer(metaclass=abc.ABCMeta):
     """Hopfield associative memory: store binary patterns in named networks, then recall them from
     noisy or partial probes.
+
+    A server refuses a request with a field or an enum value that it does not know. Replies may gain
+    both, so callers should tolerate them.
 
     Every error's message names the cause and the mend. The codes:
 
@@ -370,6 +403,22 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         """Stops a job. One that has already ended stays as it is."""
 
     @abc.abstractmethod
+    def DeleteJob(
+        self,
+        request: hopfield.v1.hopfield_pb2.DeleteJobRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[hopfield.v1.hopfield_pb2.DeleteJobResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.DeleteJobResponse]]:
+        """Stops a job and frees its results. It is no error if there is no such job."""
+
+    @abc.abstractmethod
+    def ListJobs(
+        self,
+        request: hopfield.v1.hopfield_pb2.ListJobsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[hopfield.v1.hopfield_pb2.ListJobsResponse], collections.abc.AsyncIterator[hopfield.v1.hopfield_pb2.ListJobsResponse]]:
+        """Every job that is still kept, in no particular order."""
+
+    @abc.abstractmethod
     def DescribeNetwork(
         self,
         request: hopfield.v1.hopfield_pb2.DescribeNetworkRequest,
@@ -423,8 +472,8 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         request_iterator: _MaybeAsyncIterator[hopfield.v1.hopfield_pb2.SetWeightsRequest],
         context: _ServicerContext,
     ) -> typing.Union[hopfield.v1.hopfield_pb2.SetWeightsResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.SetWeightsResponse]]:
-        """Makes a network from given weights, or replaces the weights of such a network. Only the
-        matrix's numbers are read after the first message.
+        """Makes a network from given weights, or replaces such a network. Only the matrix's numbers,
+        the patterns and their labels are read after the first message.
         """
 
     @abc.abstractmethod

@@ -1,6 +1,6 @@
 """The wire format that client, server and worker share: enums, errors, limits, packed states and results."""
 
-from hopfield.wire.enums import JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Update
 from hopfield.wire.errors import (
     Conflict,
     DeadlineExceeded,
@@ -15,6 +15,7 @@ from hopfield.wire.errors import (
 __all__ = [
     "Conflict",
     "DeadlineExceeded",
+    "Familiarity",
     "HopfieldError",
     "InvalidArgument",
     "JobState",

@@ -5,7 +5,9 @@ from functools import cache
 from typing import Any, Self
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire.errors import HopfieldError, InvalidArgument, quoted
+from hopfield.wire.errors import InvalidArgument, quoted
+
+UNKNOWN_PREFIX = "unknown_"
 
 
 class Choice(StrEnum):
@@ -24,13 +26,19 @@ class Choice(StrEnum):
 
     @classmethod
     def of(cls, number: int) -> Self:
-        """The member for one of the contract's numbers."""
-        try:
-            member: Self = _members(cls)[number]
-        except KeyError:
-            raise HopfieldError(
-                f"the server named a {cls.__name__} ({number}) that this client does not know: upgrade it"
-            ) from None
+        """The member for one of the contract's numbers.
+
+        A newer server may send a number that this release does not know. It reads as "unknown_N".
+        """
+        member: Self = _members(cls).get(number) or cls(f"{UNKNOWN_PREFIX}{number}")
+        return member
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        if not (isinstance(value, str) and value.startswith(UNKNOWN_PREFIX)):
+            return None
+        member = str.__new__(cls, value)
+        member._name_, member._value_ = value.upper(), value
         return member
 
     def __repr__(self) -> str:
@@ -93,6 +101,14 @@ class Match(Choice):
     STORED = auto()
     INVERSE = auto()
     SPURIOUS = auto()
+
+
+class Familiarity(Choice):
+    """Whether a probe is a damaged copy of a pattern, only looks most like one, or resembles none."""
+
+    FAMILIAR = auto()
+    SIMILAR = auto()
+    UNFAMILIAR = auto()
 
 
 class JobState(Choice):

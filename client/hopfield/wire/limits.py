@@ -32,6 +32,8 @@ UNARY_RESULT_BYTES = Limit(256 * MIB, "bytes of results in one message", "use Re
 ITERATIONS = Limit(1_000_000, "iterations", "lower max_iterations")
 TRACE_BYTES = Limit(32 * MIB, "bytes of trace for one probe", "lower max_iterations, or drop the trace")
 TOP = Limit(1_000, "nearest patterns", "lower top")
+DISTANCE = Limit(NEURONS.most, "neurons of distance", "lower max_distance")
+SHIFT = Limit(16, "pixels of shift", "lower max_shift, or crop the pictures")
 LABEL_BYTES = Limit(1_024, "bytes in a label", "shorten it")
 NAME_BYTES = Limit(255, "bytes in a name or id", "shorten it")
 NOISE_LEVELS = Limit(101, "noise levels", "ask for fewer")
@@ -41,6 +43,8 @@ MESSAGE_BYTES = 64 * MIB
 """The largest request message that a server reads."""
 PART_BYTES = MIB
 """Large requests and responses are cut into messages of about this size."""
+REPLY_BYTES = 2 * MIB
+"""A task has no more probes than are sure to fit in a reply of this size, but at least one."""
 FEW_PROBES = 64
 """An AsyncClient joins at most this many single recalls, and a server treats them as it does one."""
 CYCLE_STATES = 64

@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
+from hopfield.wire.advice import how_to_make_bits
 from hopfield.wire.errors import InvalidArgument
 
 Array = NDArray[Any]
 
 # Large arrays are checked and packed in blocks that stay in the processor's cache.
 BLOCK_BYTES = 2**18
+
+
+class NeitherOnNorOff(InvalidArgument):
+    """A NaN, or 0 beside -1. Patterns cannot hold either, but in a probe they may mark unknown neurons."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Packed:
     shape: tuple[int, ...]
     row_size: int
     spelling: pb.Spelling.ValueType
+    names: tuple[str, ...] = ()
+    """One for each neuron, if the states came from a data frame."""
 
     def write(self, into: pb.States, start: int = 0, stop: int | None = None) -> pb.States:
         """Puts the states from `start` to `stop` into a message."""
@@ -36,6 +43,8 @@ class Packed:
         into.shape.extend(self.shape)
         into.packed = self.data[start * self.row_size : stop * self.row_size]
         into.spelling = self.spelling
+        if self.names and not start:
+            into.names.extend(self.names)
         return into
 
 
@@ -56,7 +65,7 @@ def numbers(values: ArrayLike, what: str) -> Array:
         raise InvalidArgument(f"the rows of {what} differ in length: give them all one shape") from None
     if array.dtype.kind not in "biuf":
         raise InvalidArgument(
-            f"{what} must hold numbers or booleans, not {array.dtype.name} values: convert them first"
+            f"{what} must hold numbers or booleans, not {array.dtype.name} values: {how_to_make_bits(array)}"
         )
     return array
 
@@ -72,24 +81,26 @@ def check_shape(shape: Sequence[int], count: int, what: str) -> None:
 
 
 def pack(values: ArrayLike, what: str, *, single: bool = False, known: Array | None = None) -> Packed:
-    """Packs one state, or a stack of them, of booleans, 0/1 or -1/+1.
+    """Packs one state, or an array of them, of booleans, 0/1 or -1/+1.
 
     `known` has a mask for each state. The neurons that it leaves out may hold anything.
     """
     states = numbers(values, what)
     if states.ndim < (1 if single else 2):
         mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
+        if states.size and np.abs(states.astype(float)).max() > 1:
+            mend = f"each needs a value for every neuron, so {how_to_make_bits(states)}"
         raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
-    stack = states[np.newaxis] if single else states
-    shape = stack.shape[1:]
-    check_shape(shape, len(stack), what)
+    rows = states[np.newaxis] if single else states
+    shape = rows.shape[1:]
+    check_shape(shape, len(rows), what)
 
     width = math.prod(shape)
-    step = max(1, BLOCK_BYTES // (width * stack.itemsize))
-    off = {"b": False, "u": 0}.get(stack.dtype.kind)
+    step = max(1, BLOCK_BYTES // (width * rows.itemsize))
+    off = {"b": False, "u": 0}.get(rows.dtype.kind)
     blocks = []
-    for start in range(0, len(stack), step):
-        on = block = stack[start : start + step].reshape(-1, width)
+    for start in range(0, len(rows), step):
+        on = block = rows[start : start + step].reshape(-1, width)
         if off is not False:
             on = block == 1
             if known is not None:
@@ -99,9 +110,10 @@ def pack(values: ArrayLike, what: str, *, single: bool = False, known: Array | N
                     off = -1 if block.item(on.argmin()) == -1 else 0
                 is_off = block == off if known is None else (block == off) & ~on
                 if np.count_nonzero(is_off) != others:
-                    raise _bad_value(states, start * width + int((on | is_off).argmin()), off, what)
+                    index = start * width + int((on | is_off).argmin())
+                    raise _bad_value(states, index, off, what, axes=len(shape))
         blocks.append(np.packbits(on, axis=1, bitorder="little").tobytes())
-    return Packed(b"".join(blocks), len(stack), shape, row_bytes(shape), _spelling(off))
+    return Packed(b"".join(blocks), len(rows), shape, row_bytes(shape), _spelling(off))
 
 
 def _spelling(off: int | None) -> pb.Spelling.ValueType:
@@ -112,25 +124,22 @@ def _spelling(off: int | None) -> pb.Spelling.ValueType:
     return pb.SPELLING_SIGNED if off else pb.SPELLING_ZERO_ONE
 
 
-def _bad_value(states: Array, index: int, off: int, what: str) -> InvalidArgument:
+def _bad_value(states: Array, index: int, off: int, what: str, axes: int) -> InvalidArgument:
     value = states.item(index)
-    place = f"{what}[{', '.join(map(str, np.unravel_index(index, states.shape)))}]"
+    found = f"{what}[{', '.join(map(str, np.unravel_index(index, states.shape)))}] is {value}"
     if value in (0, -1):
-        mend = f"{off} stands for off before it. Use only 0/1 or only -1/+1"
-    elif value != value:
-        mend = "a neuron is on or off. Fill it in"
-    else:
-        return InvalidArgument(
-            f"{place} is {value}, but values must be booleans, 0/1 or -1/+1. "
-            "Turn grey levels into on and off first, as in `picture < 128`"
-        )
-    return InvalidArgument(f"{place} is {value}, but {mend}; a probe marks its gaps with `known`")
+        return NeitherOnNorOff(f"{found}, but {off} stands for off before it: use only 0/1 or only -1/+1")
+    if value != value:
+        return NeitherOnNorOff(f"{found}, but only a probe may have unknown neurons: fill it in")
+    return InvalidArgument(
+        f"{found}, but values must be booleans, 0/1 or -1/+1: {how_to_make_bits(states, axes)}"
+    )
 
 
 def unpack(
     packed: bytes, shape: Sequence[int], spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | None = None
 ) -> Array:
-    """The stack of states in `packed`. Without a `dtype` they are bool or int8, by their spelling."""
+    """The states in `packed`. Without a `dtype` they are bool or int8, by their spelling."""
     octets, table = np.frombuffer(packed, np.uint8), _neurons_of_octets(spelling, dtype)
     # `take` makes a copy of its indices, eight times their size.
     if len(octets) <= (step := BLOCK_BYTES // 8):
@@ -153,9 +162,19 @@ def _neurons_of_octets(spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | N
 
 
 def unpack_all(parts: Sequence[pb.States], dtype: np.dtype[Any] | None = None) -> Array:
-    """One stack from the consecutive `parts` of a stream."""
+    """One array of states from the consecutive `parts` of a stream."""
     first = parts[0]
     return unpack(b"".join(part.packed for part in parts), first.shape, first.spelling, dtype)
+
+
+def reordered(packed: bytes, order: Array) -> bytes:
+    """Packed states whose neuron i is the given states' neuron `order[i]`."""
+    rows = np.frombuffer(packed, np.uint8).reshape(-1, row_bytes(order.shape))
+    step = max(1, BLOCK_BYTES // len(order))
+    blocks = (
+        np.unpackbits(rows[at : at + step], axis=1, bitorder="little") for at in range(0, len(rows), step)
+    )
+    return b"".join(np.packbits(on.take(order, axis=1), axis=1, bitorder="little").tobytes() for on in blocks)
 
 
 def spans(count: int, *row_sizes: int) -> list[tuple[int, int]]:

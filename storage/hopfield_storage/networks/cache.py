@@ -3,7 +3,12 @@
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
 
+from numpy.typing import NDArray
+
+from hopfield.wire import Rule
 from hopfield_core import Memory, open_memory
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.table import PatternTable
@@ -13,10 +18,13 @@ from hopfield_storage.networks.versions import Version
 VERSIONS_PER_NETWORK = 2
 # The Python objects around even the smallest network.
 ENTRY_OVERHEAD = 2**15
+# However large a network is, it counts as no more than this share of the cache. Smaller ones then fit
+# beside it, where otherwise each use of one would push it out.
+LARGEST_SHARE = 0.75
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedNetwork:
     version: Version
     table: PatternTable
     memory: Memory
@@ -26,68 +34,92 @@ class Loaded:
 class _Entry:
     name: str
     table: PatternTable
-    loaded: Loaded | None
-    nbytes: int
+    loaded: LoadedNetwork | None
+    counted_bytes: int
 
 
 class NetworkCache:
-    """Versions never change, so an entry is never stale. The last one used is kept whatever its size."""
+    """Drops the least recently used version first. Versions never change, so an entry is never stale."""
 
     def __init__(self, networks: NetworkStore, max_bytes: int) -> None:
         self._networks = networks
-        self._max_bytes = max_bytes
+        self._max_bytes = self._allowed_bytes = max_bytes
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._ids_by_name: dict[str, list[str]] = {}
         self._lock = threading.Lock()
-        self.nbytes = 0
+        self._load_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self.counted_bytes = 0
 
-    def find(self, version: Version) -> Loaded | None:
+    def find(self, version: Version) -> LoadedNetwork | None:
         entry = self._entry(version)
         return entry.loaded if entry else None
 
-    def load(self, version: Version) -> Loaded:
+    def load(self, version: Version) -> LoadedNetwork:
         """Reads the version's weights, and the segments that no cached version has."""
-        table = self.table(version)
-        weights = version.record.weights
-        arrays = {key: self._networks.read_array(version, weights[key]) for key in weights}
-        rule = version.network.rule_in_force.value
-        memory = open_memory(rule, table.patterns, table.outputs, binary=version.binary, arrays=arrays)
-        loaded = Loaded(version, table, memory)
-        self.put(version, table, loaded)
-        return loaded
+        with self._load_lock(version):
+            if loaded := self.find(version):
+                return loaded
+            table, arrays = self.table(version), self.read_weights(version)
+            rule = Rule.of(version.network.rule_in_force).value
+            memory = open_memory(rule, table.patterns, table.outputs, binary=version.binary, arrays=arrays)
+            loaded = LoadedNetwork(version, table, memory)
+            self.put(version, table, loaded)
+            return loaded
+
+    def read_weights(self, version: Version) -> dict[str, NDArray[Any]]:
+        return {key: self._networks.read_array(version, array) for key, array in version.weights.items()}
 
     def table(self, version: Version) -> PatternTable:
-        if entry := self._entry(version):
-            return entry.table
-        chunks = version.record.segments
-        with self._lock:
-            relatives = [
-                self._entries[each].table for each in self._ids_by_name.get(version.network.name, [])
-            ]
-        # `max` takes the first of equals, so a table that shares nothing is never the start.
-        start = max(
-            [PatternTable.empty(version.width, version.output_width), *reversed(relatives)],
-            key=lambda table: table.shared_pieces(chunks),
-        )
-        keep = start.shared_pieces(chunks)
-        table = start.loaded(keep, chunks[keep:], list(self._networks.read(version, chunks[keep:])))
-        self.put(version, table)
-        return table
+        with self._load_lock(version):
+            if entry := self._entry(version):
+                return entry.table
+            start, shared = self._closest_table(version)
+            chunks = version.record.segments[shared:]
+            table = start.with_stored(shared, chunks, list(self._networks.read(version, chunks)))
+            self.put(version, table)
+            return table
 
-    def put(self, version: Version, table: PatternTable, loaded: Loaded | None = None) -> None:
-        name, version_id = version.network.name, version.record.id
+    def missing_table_bytes(self, version: Version) -> int:
+        """How much `table` would have to read from Redis."""
+        _, shared = self._closest_table(version)
+        return sum(chunk.size for chunk in version.record.segments[shared:])
+
+    def put(self, version: Version, table: PatternTable, loaded: LoadedNetwork | None = None) -> None:
         nbytes = ENTRY_OVERHEAD + table.nbytes + (loaded.memory.nbytes if loaded else 0)
+        entry = _Entry(version.name, table, loaded, min(nbytes, int(LARGEST_SHARE * self._max_bytes)))
+        version_id = version.record.id
         with self._lock:
             if version_id in self._entries:
                 self._evict(version_id)
-            self._entries[version_id] = _Entry(name, table, loaded, nbytes)
-            self.nbytes += nbytes
-            siblings = self._ids_by_name.setdefault(name, [])
+            self._entries[version_id] = entry
+            self.counted_bytes += entry.counted_bytes
+            siblings = self._ids_by_name.setdefault(version.name, [])
             siblings.append(version_id)
-            if len(siblings) > VERSIONS_PER_NETWORK:
+            # Two versions of a large network would push out all the others before one of them went.
+            too_large = sum(self._entries[each].counted_bytes for each in siblings) > self._allowed_bytes
+            while len(siblings) > (1 if too_large else VERSIONS_PER_NETWORK):
                 self._evict(siblings[0])
-            while self.nbytes > self._max_bytes and len(self._entries) > 1:
-                self._evict(next(iter(self._entries)))
+            self._evict_until_it_fits()
+
+    def shrink_to(self, nbytes: int) -> None:
+        """Lowers the cache's size for now, or lets it grow back to the size that it was made with."""
+        with self._lock:
+            self._allowed_bytes = min(nbytes, self._max_bytes)
+            self._evict_until_it_fits()
+
+    def _load_lock(self, version: Version) -> threading.RLock:
+        """Threads that want one version wait for the first of them to load it."""
+        with self._lock:
+            return self._load_locks.setdefault(version.record.id, threading.RLock())
+
+    def _closest_table(self, version: Version) -> tuple[PatternTable, int]:
+        """The cached table that has the most of the version's leading segments, and how many it has."""
+        with self._lock:
+            relatives = [self._entries[each].table for each in self._ids_by_name.get(version.name, [])]
+        # `max` takes the first of equals, so a table that shares nothing is never chosen over the empty one.
+        tables = [PatternTable.empty(version.width, version.output_width), *reversed(relatives)]
+        chunks = version.record.segments
+        return max(((table, table.shared_segments(chunks)) for table in tables), key=lambda pair: pair[1])
 
     def _entry(self, version: Version) -> _Entry | None:
         version_id = version.record.id
@@ -100,9 +132,13 @@ class NetworkCache:
                 siblings.append(version_id)
         return entry
 
+    def _evict_until_it_fits(self) -> None:
+        while self.counted_bytes > self._allowed_bytes and len(self._entries) > 1:
+            self._evict(next(iter(self._entries)))
+
     def _evict(self, version_id: str) -> None:
         entry = self._entries.pop(version_id)
-        self.nbytes -= entry.nbytes
+        self.counted_bytes -= entry.counted_bytes
         self._ids_by_name[entry.name].remove(version_id)
         if not self._ids_by_name[entry.name]:
             del self._ids_by_name[entry.name]

@@ -1,7 +1,7 @@
 """A network's patterns, outputs and labels in memory, and their segments in Redis."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
@@ -18,7 +18,7 @@ LABEL_OVERHEAD = 64
 
 
 @dataclass(frozen=True)
-class Rows:
+class LabelledRows:
     """Patterns or pairs, with their labels."""
 
     patterns: Bits
@@ -28,18 +28,27 @@ class Rows:
     def __len__(self) -> int:
         return len(self.patterns)
 
-    def select(self, indices: NDArray[np.int64]) -> "Rows":
+    def select(self, indices: NDArray[np.int64]) -> "LabelledRows":
         outputs = None if self.outputs is None else self.outputs[indices]
         labels = [self.labels[index] for index in indices.tolist()] if self.labels else []
-        return Rows(self.patterns[indices], outputs, labels)
+        return LabelledRows(self.patterns[indices], outputs, labels)
 
 
 @dataclass(frozen=True)
-class Piece:
-    """The labels of one segment."""
+class SegmentLabels:
+    """The labels of one segment, beside the chunk that holds it."""
 
     chunk: records.Chunk
     labels: tuple[str, ...]
+
+    @cached_property
+    def longest(self) -> int:
+        return longest_label(self.labels)
+
+
+def longest_label(labels: Iterable[str]) -> int:
+    """In bytes."""
+    return max(map(len, map(str.encode, labels)), default=0)
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class PatternTable:
 
     patterns: PatternSet
     outputs: PatternSet | None
-    pieces: tuple[Piece, ...] = ()
+    segments: tuple[SegmentLabels, ...] = ()
 
     @classmethod
     def empty(cls, width: int, output_width: int) -> "PatternTable":
@@ -60,25 +69,25 @@ class PatternTable:
     @property
     def nbytes(self) -> int:
         rows = self.patterns.nbytes + (0 if self.outputs is None else self.outputs.nbytes)
-        return rows + sum(piece.chunk.size for piece in self.pieces) + LABEL_OVERHEAD * len(self)
+        return rows + sum(segment.chunk.size for segment in self.segments) + LABEL_OVERHEAD * len(self)
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(piece.labels) for piece in self.pieces)]
+        return [0, *accumulate(len(segment.labels) for segment in self.segments)]
 
     def label(self, index: int) -> str:
-        piece = bisect_right(self._starts, index) - 1
-        return self.pieces[piece].labels[index - self._starts[piece]]
+        segment = bisect_right(self._starts, index) - 1
+        return self.segments[segment].labels[index - self._starts[segment]]
 
-    def rows(self, first_piece: int = 0) -> Rows:
-        start = self._starts[first_piece]
-        labels = list(chain.from_iterable(piece.labels for piece in self.pieces[first_piece:]))
+    def rows(self, first_segment: int = 0) -> LabelledRows:
+        start = self._starts[first_segment]
+        labels = list(chain.from_iterable(segment.labels for segment in self.segments[first_segment:]))
         outputs = None if self.outputs is None else self.outputs.rows[start:]
-        return Rows(self.patterns.rows[start:], outputs, labels)
+        return LabelledRows(self.patterns.rows[start:], outputs, labels)
 
-    def segments(self, rows: Rows, max_bytes: int) -> Iterator[records.Segment]:
-        """Packs rows of this table's widths, about `max_bytes` at a time."""
-        step = max(1, max_bytes // self._row_size(rows))
+    def _packed(self, rows: LabelledRows) -> Iterator[records.Segment]:
+        """Packs rows of this table's widths, about a chunk at a time."""
+        step = max(1, CHUNK_BYTES // self._row_size(rows))
         for start in range(0, len(rows), step):
             span = slice(start, start + step)
             patterns = bits_to_bytes(rows.patterns[span], self.patterns.width)
@@ -87,55 +96,65 @@ class PatternTable:
                 segment.outputs = bits_to_bytes(rows.outputs[span], self.outputs.width)
             yield segment
 
-    def shared_pieces(self, chunks: Sequence[records.Chunk]) -> int:
+    def shared_segments(self, chunks: Sequence[records.Chunk]) -> int:
         """How many of the leading `chunks` this table already holds."""
-        alike = [piece.chunk.id == chunk.id for piece, chunk in zip(self.pieces, chunks, strict=False)]
+        alike = [segment.chunk.id == chunk.id for segment, chunk in zip(self.segments, chunks, strict=False)]
         return [*alike, False].index(False)
 
-    def loaded(self, keep: int, chunks: Sequence[records.Chunk], data: Sequence[bytes]) -> "PatternTable":
-        """The first `keep` pieces, followed by the segments in `data`."""
-        segments = list(map(records.Segment.FromString, data))
-        patterns = bits_from_bytes(b"".join(each.patterns for each in segments), self.patterns.width)
+    def with_stored(
+        self, keep: int, chunks: Sequence[records.Chunk], data: Sequence[bytes]
+    ) -> "PatternTable":
+        """The first `keep` segments, followed by the segments in `data`."""
+        parsed = list(map(records.Segment.FromString, data))
+        patterns = bits_from_bytes(b"".join(each.patterns for each in parsed), self.patterns.width)
         outputs = None
         if self.outputs is not None:
-            outputs = bits_from_bytes(b"".join(each.outputs for each in segments), self.outputs.width)
-        pieces = [Piece(chunk, tuple(each.labels)) for chunk, each in zip(chunks, segments, strict=True)]
-        return self._spliced(keep, patterns, outputs, pieces)
+            outputs = bits_from_bytes(b"".join(each.outputs for each in parsed), self.outputs.width)
+        segments = [
+            SegmentLabels(chunk, tuple(each.labels)) for chunk, each in zip(chunks, parsed, strict=True)
+        ]
+        return self._spliced(keep, patterns, outputs, segments)
 
-    def extended(self, new: Rows, draft: Draft) -> "PatternTable":
+    def extended(self, new: LabelledRows, draft: Draft) -> "PatternTable":
         """This table with `new` at its end. The draft gets the segments that change.
 
         Small segments at the end are merged whenever the next is at least half their size. A
         network then has few segments, and each row is rewritten only a logarithmic number of times.
         """
-        keep, size = len(self.pieces), len(new) * self._row_size(new)
-        while keep and self.pieces[keep - 1].chunk.size <= min(2 * size, CHUNK_BYTES - size):
+        keep, size = len(self.segments), len(new) * self._row_size(new)
+        while keep and self.segments[keep - 1].chunk.size <= min(2 * size, CHUNK_BYTES - size):
             keep -= 1
-            size += self.pieces[keep].chunk.size
+            size += self.segments[keep].chunk.size
         old = self.rows(keep)
         patterns = np.concatenate([old.patterns, new.patterns])
         outputs = None
         if old.outputs is not None and new.outputs is not None:
             outputs = np.concatenate([old.outputs, new.outputs])
-        tail = Rows(patterns, outputs, [*old.labels, *new.labels])
-        pieces = [
-            Piece(draft.chunk(segment.SerializeToString()), tuple(segment.labels))
-            for segment in self.segments(tail, CHUNK_BYTES)
+        tail = LabelledRows(patterns, outputs, [*old.labels, *new.labels])
+        segments = [
+            SegmentLabels(draft.chunk(packed.SerializeToString()), tuple(packed.labels))
+            for packed in self._packed(tail)
         ]
 
-        table = self._spliced(keep, patterns, outputs, pieces)
+        table = self._spliced(keep, patterns, outputs, segments)
         del draft.record.segments[:]
-        draft.record.segments.extend(piece.chunk for piece in table.pieces)
+        draft.record.segments.extend(segment.chunk for segment in table.segments)
         draft.record.network.pattern_count = len(table)
+        draft.record.longest_label = max((segment.longest for segment in table.segments), default=0)
         return table
 
-    def _row_size(self, rows: Rows) -> int:
+    def _row_size(self, rows: LabelledRows) -> int:
         width = self.patterns.width + (0 if self.outputs is None else self.outputs.width)
-        return width // 8 + 4 + max(map(len, rows.labels), default=0)
+        return width // 8 + 4 + longest_label(rows.labels)
 
     def _spliced(
-        self, keep: int, patterns: Bits, outputs: Bits | None, pieces: list[Piece]
+        self, keep: int, patterns: Bits, outputs: Bits | None, segments: list[SegmentLabels]
     ) -> "PatternTable":
         start = self._starts[keep]
         paired = None if self.outputs is None or outputs is None else self.outputs.spliced(start, outputs)
-        return PatternTable(self.patterns.spliced(start, patterns), paired, (*self.pieces[:keep], *pieces))
+        # The core only asks whether two patterns share a label, which their 64-bit hashes tell.
+        hashes = chain.from_iterable(map(hash, segment.labels) for segment in segments)
+        label_ids = np.fromiter(hashes, np.int64, len(patterns))
+        return PatternTable(
+            self.patterns.spliced(start, patterns, label_ids), paired, (*self.segments[:keep], *segments)
+        )

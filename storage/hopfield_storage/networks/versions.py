@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hopfield import Network
-from hopfield.wire import Conflict, Neurons, NotFound
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import Conflict, NotFound, Rule
 from hopfield.wire.errors import quoted
-from hopfield.wire.limits import MIB
+from hopfield.wire.limits import LABEL_BYTES, MIB
+from hopfield.wire.packing import row_bytes
+from hopfield_core import MODELS, Model
 from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
 
@@ -41,25 +43,91 @@ class Version:
     record: records.Version
 
     @cached_property
-    def network(self) -> Network:
-        return Network.read(self.record.network)
+    def network(self) -> pb.Network:
+        return self.record.network
+
+    @cached_property
+    def name(self) -> str:
+        return self.network.name
+
+    @cached_property
+    def rule(self) -> Rule:
+        """The rule that was asked for."""
+        return Rule.of(self.network.rule)
+
+    @cached_property
+    def model(self) -> Model:
+        if self.rule not in MODELS:
+            raise Conflict(
+                f"network {quoted(self.name)} has a rule that this release does not know: "
+                "upgrade hopfield-service on every server and worker"
+            )
+        return MODELS[self.rule]
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.network.shape)
+
+    @cached_property
+    def output_shape(self) -> tuple[int, ...]:
+        """Empty unless the network holds pairs."""
+        return tuple(self.network.output_shape)
 
     @cached_property
     def width(self) -> int:
-        return math.prod(self.network.shape)
+        return math.prod(self.shape)
 
     @cached_property
     def output_width(self) -> int:
         """0 unless the network holds pairs."""
-        return math.prod(self.network.output_shape or [0])
+        return math.prod(self.output_shape or [0])
+
+    @cached_property
+    def pattern_count(self) -> int:
+        return self.network.pattern_count
 
     @cached_property
     def binary(self) -> bool:
-        return self.network.neurons == Neurons.BINARY
+        return self.network.neurons == pb.NEURONS_BINARY
+
+    @cached_property
+    def has_weighted_pairs(self) -> bool:
+        return bool(self.output_width) and self.model.has_fields
+
+    @cached_property
+    def iteration_seconds(self) -> float:
+        return self.model.iteration_seconds(self.width + self.output_width, self.pattern_count)
+
+    @cached_property
+    def weights(self) -> dict[str, records.Array]:
+        """The arrays that the core needs. This leaves out format 1's ridge weights under `auto`."""
+        return dict(self.record.weights) if self.model.has_fields else {}
+
+    @cached_property
+    def weight_bytes(self) -> int:
+        return sum(chunk.size for array in self.weights.values() for chunk in array.chunks)
+
+    @cached_property
+    def segment_bytes(self) -> int:
+        """The stored size of the patterns, outputs and labels."""
+        return sum(chunk.size for chunk in self.record.segments)
+
+    @cached_property
+    def label_bytes(self) -> int:
+        """The size of all the labels, and a little more."""
+        row_size = row_bytes([self.width]) + row_bytes([self.output_width])
+        return self.segment_bytes - self.pattern_count * row_size
+
+    @cached_property
+    def longest_label(self) -> int:
+        """In bytes. For format 1, which does not say, this is the most that it can be."""
+        if self.record.HasField("longest_label"):
+            return self.record.longest_label
+        return min(self.label_bytes, LABEL_BYTES.most)
 
     @cached_property
     def head_key(self) -> str:
-        return keys.head(self.network.name)
+        return keys.head(self.name)
 
     def chunks(self) -> Iterator[records.Chunk]:
         record = self.record
@@ -76,7 +144,11 @@ def read_version(raw: bytes) -> Version:
             f"a network is in stored format {stamp.format}, but this release reads formats up to {FORMAT}: "
             "upgrade hopfield-service on every server and worker"
         )
-    return Version(raw, records.Version.FromString(raw))
+    record = records.Version.FromString(raw)
+    # In format 1, `auto` could also stand for ridge.
+    if record.network.rule == pb.RULE_AUTO:
+        record.network.rule_in_force = pb.RULE_DENSE
+    return Version(raw, record)
 
 
 @dataclass(frozen=True)
@@ -88,7 +160,16 @@ class Draft:
 
     @classmethod
     def after(cls, base: Version | None) -> "Draft":
-        record = records.Version.FromString(base.raw if base else b"")
+        """A draft that starts as a copy of `base`."""
+        return cls._numbered(records.Version.FromString(base.raw if base else b""))
+
+    @classmethod
+    def replacing(cls, base: Version | None) -> "Draft":
+        """A draft that takes nothing from `base` but its number."""
+        return cls._numbered(records.Version(network=pb.Network(version=base.network.version if base else 0)))
+
+    @classmethod
+    def _numbered(cls, record: records.Version) -> "Draft":
         record.format = FORMAT
         record.id = new_id()
         record.network.version += 1

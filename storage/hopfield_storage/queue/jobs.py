@@ -1,13 +1,17 @@
 """Submitted jobs, whose tasks and results live in Redis and so outlast any process."""
 
 import contextlib
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable
+from hopfield.wire import HopfieldError, JobState, LimitExceeded, NotFound, Unavailable, limits
 from hopfield.wire.errors import quoted
 from hopfield_storage.failures import to_failure
+from hopfield_storage.networks.listing import KEYS_PER_TRIP
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.versions import Version, read_version
 from hopfield_storage.queue.consumer import Delivery
@@ -21,6 +25,8 @@ from hopfield_storage.v1 import records_pb2 as records
 # A job that has not ended after this long is dropped.
 LIFETIME_SECONDS = 24 * 3600
 UPLOAD_SECONDS = 30
+JOBS_PER_PAGE = 1000
+RECORD_FIELDS = ["state", "done", "total", "parts", "failure", "version", "submitted", "bytes"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,29 @@ class JobRecord:
     failure: records.Failure | None
 
 
+def _read_record(job_id: str, values: list[Any]) -> JobRecord | None:
+    """None for a job that has gone, or an upload that is not yet one."""
+    state, done, total, parts, failed, version, submitted, result_bytes = values
+    if state is None:
+        return None
+    failure = records.Failure.FromString(failed) if failed else None
+    job = pb.Job(
+        id=job_id,
+        state=JobState.number(state.decode()),
+        done=int(done),
+        total=int(total),
+        error=failure.message if failure else "",
+        network=read_version(version).name,
+        submitted=float(submitted or 0),
+        result_bytes=int(result_bytes or 0),
+    )
+    return JobRecord(job, int(parts), failure)
+
+
 def _no_such_job(job_id: str) -> NotFound:
-    return NotFound(f"there is no job {quoted(job_id)}: the id is wrong, or the job has expired")
+    return NotFound(
+        f"there is no job {quoted(job_id)}: the id is wrong, or the job was deleted or has expired"
+    )
 
 
 class Jobs:
@@ -72,9 +99,15 @@ class Jobs:
         except Unavailable:
             self._networks.release(version, upload_id)
             raise
-        fields = {"total": total, "keep": round(keep * 1000), "version": version.raw, "holder": upload_id}
+        fields = {
+            "total": total,
+            "keep": round(keep * 1000),
+            "version": version.raw,
+            "holder": upload_id,
+            "submitted": time.time(),
+        }
         verdict = self._start(
-            [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id)],
+            [Lane.JOBS.key, keys.job(upload_id), keys.job(job_id), keys.WORKERS],
             [max_depth, parts, LIFETIME_SECONDS * 1000, *chain.from_iterable(fields.items())],
         )
         if verdict != b"started":
@@ -88,23 +121,24 @@ class Jobs:
 
     def record(self, job_id: str) -> JobRecord:
         with translated:
-            state, done, total, parts, failed = self._redis.hmget(
-                keys.job(job_id), ["state", "done", "total", "parts", "failure"]
-            )
-        if state is None:
+            record = _read_record(job_id, self._redis.hmget(keys.job(job_id), RECORD_FIELDS))
+        if record is None:
             raise _no_such_job(job_id)
-        failure = records.Failure.FromString(failed) if failed else None
-        job = pb.Job(
-            id=job_id,
-            state=JobState.number(state.decode()),
-            done=int(done),
-            total=int(total),
-            error=failure.message if failure else "",
-        )
-        return JobRecord(job, int(parts), failure)
+        return record
+
+    def pages(self) -> Iterator[list[pb.Job]]:
+        """All jobs, in no order. They are found by a scan of the keys, so no index can disagree with them."""
+        job_keys = self._redis.scan_iter(keys.ALL_JOBS, count=KEYS_PER_TRIP)
+        with translated:
+            while page := list(islice(job_keys, JOBS_PER_PAGE)):
+                pipeline = self._redis.pipeline(transaction=False)
+                for key in page:
+                    pipeline.hmget(key, RECORD_FIELDS)
+                found = map(_read_record, map(keys.job_id_of, page), pipeline.execute())
+                yield [record.job for record in found if record]
 
     def result(self, job_id: str, part: int) -> bytes:
-        """One part's serialised RecallResponse."""
+        """One part's serialised response."""
         with translated:
             result: bytes | None = self._redis.hget(keys.job(job_id), f"result:{part}")
         if result is None:
@@ -119,20 +153,33 @@ class Jobs:
         self.record(job_id)
         self._networks.replication.confirm(keys.job(job_id))
 
+    def delete(self, job_id: str) -> None:
+        """It is no error if there is no such job, so that a caller can safely retry."""
+        with contextlib.suppress(NotFound):
+            self.cancel(job_id)
+        with translated:
+            self._redis.unlink(keys.job(job_id))
+
     def open_part(self, delivery: Delivery) -> bytes | None:
         """The delivery's task, unless its job has ended."""
         task: bytes | None = self._open([Lane.JOBS.key, delivery.owner], [delivery.entry, delivery.ticket])
         return task
 
-    def finish_part(self, delivery: Delivery, probes: int, answer: bytes | records.Failure) -> None:
+    def finish_part(self, delivery: Delivery, size: int, answer: bytes | records.Failure) -> None:
         script_keys: list[str | bytes] = [Lane.JOBS.key, delivery.owner]
         if isinstance(answer, records.Failure):
             self._release(self._abort(script_keys, [delivery.entry, answer.SerializeToString()]))
             return
         try:
-            self._release(self._keep(script_keys, [delivery.entry, delivery.ticket, probes, answer]))
-        except LimitExceeded as full:
-            self.finish_part(delivery, probes, to_failure(full))
+            limit = limits.RESULT_BYTES
+            kept = self._keep(
+                [*script_keys, keys.WORKERS], [delivery.entry, delivery.ticket, size, answer, limit.most]
+            )
+            if isinstance(kept, int):
+                limit.check(kept)
+            self._release(kept)
+        except LimitExceeded as error:
+            self.finish_part(delivery, size, to_failure(error))
 
     def _release(self, ended: list[bytes] | None) -> None:
         """A script that ends a job returns its version and holder, so that the hold can be released."""

@@ -25,6 +25,7 @@ _NETWORK = "hopfield:{net:"
 _QUEUE = "hopfield:{queue}"
 
 ALL_HEADS = _NETWORK + "*}:head"
+ALL_JOBS = f"{_QUEUE}:job:*"
 WORKERS = f"{_QUEUE}:workers"
 COUNTERS = f"{_QUEUE}:tally"
 
@@ -33,7 +34,7 @@ class Lane(StrEnum):
     """Each worker serves every lane on a thread of its own, so no kind of work waits for another."""
 
     QUICK = auto()
-    """Calls that are sure to be short."""
+    """Calls that are expected to be short."""
     BULK = auto()
     """Other calls."""
     JOBS = auto()
@@ -82,3 +83,7 @@ def replicated(number: int) -> str:
 
 def job(job_id: str) -> str:
     return f"{_QUEUE}:job:{quote(job_id, safe='')}"
+
+
+def job_id_of(job_key: bytes) -> str:
+    return unquote(job_key.decode().removeprefix(job("")))

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from hopfield.v1 import hopfield_pb2 as hopfield_dot_v1_dot_hopfield__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!hopfield_storage/v1/records.proto\x12\x13hopfield_storage.v1\x1a\x1ahopfield/v1/hopfield.proto\"\x17\n\x05Stamp\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\"\xf8\x03\n\x07Version\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12%\n\x07network\x18\x03 \x01(\x0b\x32\x14.hopfield.v1.Network\x12\'\n\x08spelling\x18\x04 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12.\n\x0foutput_spelling\x18\x05 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12\x12\n\nnext_label\x18\x06 \x01(\x04\x12,\n\x08segments\x18\x07 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\x12:\n\x07weights\x18\x08 \x03(\x0b\x32).hopfield_storage.v1.Version.WeightsEntry\x12.\n\nthresholds\x18\t \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12,\n\x08unstable\x18\n \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12)\n\x05names\x18\x0b \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x1aJ\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.hopfield_storage.v1.Array:\x02\x38\x01\"!\n\x05\x43hunk\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"Q\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x04\x12*\n\x06\x63hunks\x18\x03 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\"<\n\x07Segment\x12\x10\n\x08patterns\x18\x01 \x01(\x0c\x12\x0f\n\x07outputs\x18\x02 \x01(\x0c\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\xd0\x01\n\x04Task\x12\x0f\n\x07version\x18\x01 \x01(\x0c\x12,\n\x06recall\x18\x02 \x01(\x0b\x32\x1a.hopfield.v1.RecallRequestH\x00\x12,\n\x06\x65nergy\x18\x03 \x01(\x0b\x32\x1a.hopfield.v1.EnergyRequestH\x00\x12\x30\n\x08\x65valuate\x18\x04 \x01(\x0b\x32\x1c.hopfield.v1.EvaluateRequestH\x00\x12\r\n\x05plain\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\tB\x06\n\x04work\"v\n\x05Reply\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\x12\n\x08response\x18\x02 \x01(\x0cH\x00\x12/\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x1c.hopfield_storage.v1.FailureH\x00\x12\x0e\n\x04gone\x18\x04 \x01(\x08H\x00\x42\x08\n\x06\x61nswer\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x18\n\x08\x45nvelope\x12\x0c\n\x04part\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!hopfield_storage/v1/records.proto\x12\x13hopfield_storage.v1\x1a\x1ahopfield/v1/hopfield.proto\"\x17\n\x05Stamp\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\"\xa6\x04\n\x07Version\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12%\n\x07network\x18\x03 \x01(\x0b\x32\x14.hopfield.v1.Network\x12\'\n\x08spelling\x18\x04 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12.\n\x0foutput_spelling\x18\x05 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12\x12\n\nnext_label\x18\x06 \x01(\x04\x12,\n\x08segments\x18\x07 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\x12:\n\x07weights\x18\x08 \x03(\x0b\x32).hopfield_storage.v1.Version.WeightsEntry\x12.\n\nthresholds\x18\t \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12,\n\x08unstable\x18\n \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12)\n\x05names\x18\x0b \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12\x1a\n\rlongest_label\x18\x0c \x01(\rH\x00\x88\x01\x01\x1aJ\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.hopfield_storage.v1.Array:\x02\x38\x01\x42\x10\n\x0e_longest_label\"!\n\x05\x43hunk\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"Q\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x04\x12*\n\x06\x63hunks\x18\x03 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\"<\n\x07Segment\x12\x10\n\x08patterns\x18\x01 \x01(\x0c\x12\x0f\n\x07outputs\x18\x02 \x01(\x0c\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\xf3\x01\n\x04Task\x12\x0f\n\x07version\x18\x01 \x01(\x0c\x12,\n\x06recall\x18\x02 \x01(\x0b\x32\x1a.hopfield.v1.RecallRequestH\x00\x12,\n\x06\x65nergy\x18\x03 \x01(\x0b\x32\x1a.hopfield.v1.EnergyRequestH\x00\x12\x37\n\x08\x65valuate\x18\x07 \x01(\x0b\x32#.hopfield_storage.v1.EvaluationTaskH\x00\x12\r\n\x05plain\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x14\n\x0c\x63olumn_order\x18\x08 \x03(\rB\x06\n\x04workJ\x04\x08\x04\x10\x05\"y\n\x0e\x45valuationTask\x12-\n\x07request\x18\x01 \x01(\x0b\x32\x1c.hopfield.v1.EvaluateRequest\x12\x0c\n\x04kind\x18\x02 \x01(\r\x12\r\n\x05level\x18\x03 \x01(\r\x12\r\n\x05start\x18\x04 \x01(\x04\x12\x0c\n\x04stop\x18\x05 \x01(\x04\"\x94\x01\n\x10\x45valuationAnswer\x12\x0e\n\x06\x63ounts\x18\x01 \x01(\t\x12\x41\n\x06labels\x18\x02 \x03(\x0b\x32\x31.hopfield_storage.v1.EvaluationAnswer.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"v\n\x05Reply\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\x12\n\x08response\x18\x02 \x01(\x0cH\x00\x12/\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x1c.hopfield_storage.v1.FailureH\x00\x12\x0e\n\x04gone\x18\x04 \x01(\x08H\x00\x42\x08\n\x06\x61nswer\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x18\n\x08\x45nvelope\x12\x0c\n\x04part\x18\x01 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,24 +24,32 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_VERSION_WEIGHTSENTRY']._options = None
   _globals['_VERSION_WEIGHTSENTRY']._serialized_options = b'8\001'
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._options = None
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_STAMP']._serialized_start=86
   _globals['_STAMP']._serialized_end=109
   _globals['_VERSION']._serialized_start=112
-  _globals['_VERSION']._serialized_end=616
-  _globals['_VERSION_WEIGHTSENTRY']._serialized_start=542
-  _globals['_VERSION_WEIGHTSENTRY']._serialized_end=616
-  _globals['_CHUNK']._serialized_start=618
-  _globals['_CHUNK']._serialized_end=651
-  _globals['_ARRAY']._serialized_start=653
-  _globals['_ARRAY']._serialized_end=734
-  _globals['_SEGMENT']._serialized_start=736
-  _globals['_SEGMENT']._serialized_end=796
-  _globals['_TASK']._serialized_start=799
-  _globals['_TASK']._serialized_end=1007
-  _globals['_REPLY']._serialized_start=1009
-  _globals['_REPLY']._serialized_end=1127
-  _globals['_FAILURE']._serialized_start=1129
-  _globals['_FAILURE']._serialized_end=1169
-  _globals['_ENVELOPE']._serialized_start=1171
-  _globals['_ENVELOPE']._serialized_end=1195
+  _globals['_VERSION']._serialized_end=662
+  _globals['_VERSION_WEIGHTSENTRY']._serialized_start=570
+  _globals['_VERSION_WEIGHTSENTRY']._serialized_end=644
+  _globals['_CHUNK']._serialized_start=664
+  _globals['_CHUNK']._serialized_end=697
+  _globals['_ARRAY']._serialized_start=699
+  _globals['_ARRAY']._serialized_end=780
+  _globals['_SEGMENT']._serialized_start=782
+  _globals['_SEGMENT']._serialized_end=842
+  _globals['_TASK']._serialized_start=845
+  _globals['_TASK']._serialized_end=1088
+  _globals['_EVALUATIONTASK']._serialized_start=1090
+  _globals['_EVALUATIONTASK']._serialized_end=1211
+  _globals['_EVALUATIONANSWER']._serialized_start=1214
+  _globals['_EVALUATIONANSWER']._serialized_end=1362
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_start=1317
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_end=1362
+  _globals['_REPLY']._serialized_start=1364
+  _globals['_REPLY']._serialized_end=1482
+  _globals['_FAILURE']._serialized_start=1484
+  _globals['_FAILURE']._serialized_end=1524
+  _globals['_ENVELOPE']._serialized_start=1526
+  _globals['_ENVELOPE']._serialized_end=1550
 # @@protoc_insertion_point(module_scope)

@@ -65,6 +65,7 @@ class Version(google.protobuf.message.Message):
     THRESHOLDS_FIELD_NUMBER: builtins.int
     UNSTABLE_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
+    LONGEST_LABEL_FIELD_NUMBER: builtins.int
     format: builtins.int
     id: builtins.str
     """Random, so a name that is deleted and made again never meets an old cache entry."""
@@ -73,6 +74,8 @@ class Version(google.protobuf.message.Message):
     output_spelling: hopfield.v1.hopfield_pb2.Spelling.ValueType
     next_label: builtins.int
     """The next default label."""
+    longest_label: builtins.int
+    """The bytes in the longest label. Format 1 does not have it."""
     @property
     def network(self) -> hopfield.v1.hopfield_pb2.Network: ...
     @property
@@ -109,9 +112,11 @@ class Version(google.protobuf.message.Message):
         thresholds: global___Array | None = ...,
         unstable: global___Array | None = ...,
         names: global___Array | None = ...,
+        longest_label: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network", "thresholds", b"thresholds", "unstable", b"unstable"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["format", b"format", "id", b"id", "names", b"names", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "segments", b"segments", "spelling", b"spelling", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_longest_label", b"_longest_label", "longest_label", b"longest_label", "names", b"names", "network", b"network", "thresholds", b"thresholds", "unstable", b"unstable"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_longest_label", b"_longest_label", "format", b"format", "id", b"id", "longest_label", b"longest_label", "names", b"names", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "segments", b"segments", "spelling", b"spelling", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_longest_label", b"_longest_label"]) -> typing.Literal["longest_label"] | None: ...
 
 global___Version = Version
 
@@ -197,6 +202,7 @@ class Task(google.protobuf.message.Message):
     EVALUATE_FIELD_NUMBER: builtins.int
     PLAIN_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    COLUMN_ORDER_FIELD_NUMBER: builtins.int
     version: builtins.bytes
     """A serialised Version, by which workers look it up in their caches."""
     plain: builtins.bool
@@ -208,22 +214,102 @@ class Task(google.protobuf.message.Message):
     @property
     def energy(self) -> hopfield.v1.hopfield_pb2.EnergyRequest: ...
     @property
-    def evaluate(self) -> hopfield.v1.hopfield_pb2.EvaluateRequest: ...
+    def evaluate(self) -> global___EvaluationTask: ...
+    @property
+    def column_order(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """If the caller's neurons are in another order than the network's: for each of the network's, its
+        place among the caller's. The task's states are in the network's order, and its results are not.
+        """
+
     def __init__(
         self,
         *,
         version: builtins.bytes = ...,
         recall: hopfield.v1.hopfield_pb2.RecallRequest | None = ...,
         energy: hopfield.v1.hopfield_pb2.EnergyRequest | None = ...,
-        evaluate: hopfield.v1.hopfield_pb2.EvaluateRequest | None = ...,
+        evaluate: global___EvaluationTask | None = ...,
         plain: builtins.bool = ...,
         request_id: builtins.str = ...,
+        column_order: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["energy", b"energy", "evaluate", b"evaluate", "recall", b"recall", "work", b"work"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["energy", b"energy", "evaluate", b"evaluate", "plain", b"plain", "recall", b"recall", "request_id", b"request_id", "version", b"version", "work", b"work"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["column_order", b"column_order", "energy", b"energy", "evaluate", b"evaluate", "plain", b"plain", "recall", b"recall", "request_id", b"request_id", "version", b"version", "work", b"work"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["work", b"work"]) -> typing.Literal["recall", "energy", "evaluate"] | None: ...
 
 global___Task = Task
+
+@typing.final
+class EvaluationTask(google.protobuf.message.Message):
+    """One slice of an evaluation. The core's EvaluationSlice explains the last four fields."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    LEVEL_FIELD_NUMBER: builtins.int
+    START_FIELD_NUMBER: builtins.int
+    STOP_FIELD_NUMBER: builtins.int
+    kind: builtins.int
+    level: builtins.int
+    start: builtins.int
+    stop: builtins.int
+    @property
+    def request(self) -> hopfield.v1.hopfield_pb2.EvaluateRequest:
+        """With the defaults filled in."""
+
+    def __init__(
+        self,
+        *,
+        request: hopfield.v1.hopfield_pb2.EvaluateRequest | None = ...,
+        kind: builtins.int = ...,
+        level: builtins.int = ...,
+        start: builtins.int = ...,
+        stop: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["request", b"request"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["kind", b"kind", "level", b"level", "request", b"request", "start", b"start", "stop", b"stop"]) -> None: ...
+
+global___EvaluationTask = EvaluationTask
+
+@typing.final
+class EvaluationAnswer(google.protobuf.message.Message):
+    """The response to an EvaluationTask."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class LabelsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.int = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    COUNTS_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    counts: builtins.str
+    """The core's EvaluationCounts, as JSON."""
+    @property
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
+        """The label of each pattern that the counts mention."""
+
+    def __init__(
+        self,
+        *,
+        counts: builtins.str = ...,
+        labels: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels"]) -> None: ...
+
+global___EvaluationAnswer = EvaluationAnswer
 
 @typing.final
 class Reply(google.protobuf.message.Message):

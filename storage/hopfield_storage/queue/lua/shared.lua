@@ -37,3 +37,15 @@ local function end_job(job, state)
   redis.call('PEXPIRE', job, redis.call('HGET', job, 'keep'))
   return redis.call('HMGET', job, 'version', 'holder')
 end
+
+-- A job has only two parts for each worker in the lane. Its next ones join at the back, so jobs take turns.
+local function queue_parts(lane, job, workers)
+  local counts = redis.call('HMGET', job, 'parts', 'left', 'queued')
+  -- A job from 0.1.0 has no count of its queued parts, because it queued them all at once.
+  local parts, left, queued = tonumber(counts[1]), tonumber(counts[2]), tonumber(counts[3] or counts[1])
+  local last = math.min(parts, parts - left + 2 * math.max(1, live_workers(workers)))
+  for part = queued, last - 1 do
+    local entry = redis.call('XADD', lane, '*', 'owner', job, 'ticket', part, 'task', '')
+    redis.call('HSET', job, 'entry:' .. part, entry, 'queued', part + 1)
+  end
+end

@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
--- Turns an upload into a job, and queues all its parts.
--- KEYS: lane, upload, job.  ARGV: depth limit, parts, milliseconds to finish in, then field, value, ...
+-- Turns an upload into a job, and queues its first parts.
+-- KEYS: lane, upload, job, workers.
+-- ARGV: depth limit, parts, milliseconds to finish in, then field, value, ...
 -- Returns 'started', or why not: 'exists', 'full' or 'lost'.
 local lane, upload, job, parts = KEYS[1], KEYS[2], KEYS[3], tonumber(ARGV[2])
 if redis.call('EXISTS', job) == 1 then return 'exists' end
@@ -8,10 +9,7 @@ if redis.call('XLEN', lane) >= tonumber(ARGV[1]) then return 'full' end
 if redis.call('HLEN', upload) ~= parts then return 'lost' end
 
 redis.call('RENAME', upload, job)
-redis.call('HSET', job, 'state', 'queued', 'done', 0, 'parts', parts, 'left', parts, unpack(ARGV, 4))
+redis.call('HSET', job, 'state', 'queued', 'done', 0, 'parts', parts, 'left', parts, 'queued', 0, unpack(ARGV, 4))
 redis.call('PEXPIRE', job, ARGV[3])
-for part = 0, parts - 1 do
-  local entry = redis.call('XADD', lane, '*', 'owner', job, 'ticket', part, 'task', '')
-  redis.call('HSET', job, 'entry:' .. part, entry)
-end
+queue_parts(lane, job, KEYS[4])
 return 'started'

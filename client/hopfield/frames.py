@@ -1,0 +1,50 @@
+"""Data frames, known by their `columns` alone, so that the client imports no library of them.
+
+Their names travel with the states. The server matches them to the very version that it uses, which
+a look-up by the client could not promise.
+"""
+
+import contextlib
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hopfield.arguments import text
+from hopfield.wire.packing import Array, Packed, numbers, pack
+
+
+def column_names(values: Any) -> tuple[str, ...]:
+    """The names along the last axis. Arrays have none, and nor do frames with the default 0, 1, 2, ..."""
+    if isinstance(values, np.ndarray | list):
+        return ()
+    # Arrow's `columns` are the data, and one row of a pandas frame has the names as its `index`.
+    found = (getattr(values, attribute, None) for attribute in ("column_names", "columns", "index"))
+    labels = list(next((each for each in found if each is not None and not callable(each)), ()))
+    if labels == list(range(len(labels))):
+        return ()
+    return tuple(text(str(label), "a column's name") for label in labels)
+
+
+def named_numbers(values: Any, what: str, *, single: bool) -> tuple[Array, tuple[str, ...]]:
+    """The values as an array, and a name for each neuron if they have one."""
+    if isinstance(values, np.ndarray | list):
+        return numbers(values, what), ()
+    # A frame that mixes booleans with numbers, or has nullable columns, would become an array of objects.
+    if hasattr(values, "astype") and np.asarray(values).dtype == object:
+        with contextlib.suppress(TypeError, ValueError):
+            values = values.astype(float)
+    array, names = numbers(values, what), column_names(values)
+    # The columns of a frame that is one whole picture do not name its neurons.
+    return array, names if len(names) == math.prod(array.shape[0 if single else 1 :]) else ()
+
+
+def pack_named(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
+    array, names = named_numbers(values, what, single=single)
+    return with_names(pack(array, what, single=single), names)
+
+
+def with_names(states: Packed, names: tuple[str, ...]) -> Packed:
+    return replace(states, names=names) if names else states

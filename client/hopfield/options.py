@@ -1,0 +1,66 @@
+"""The options of a recall. Each is annotated with the function that checks it and converts it."""
+
+from functools import partial
+from typing import Annotated, Any, TypedDict, get_type_hints
+
+from numpy.typing import ArrayLike
+
+from hopfield.arguments import flag, real, vector, whole
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import Update, limits
+
+
+class RecallOptions(TypedDict, total=False):
+    """The keywords of `recall`, `recall_batch` and `submit`. None means the default."""
+
+    update: Annotated[Update | str | None, lambda name, _: Update.number(name)]
+    """`strongest` (the default), `sync`, `sequential` or `random`."""
+    max_iterations: Annotated[int | None, partial(whole, limit=limits.ITERATIONS)]
+    """The cap on a run; 100 by default."""
+    seed: Annotated[int | None, whole]
+    """Draws the orders of the `random` update; 0 by default."""
+    known: ArrayLike | None
+    """True where a neuron is known, and so clamped: one mask, or one for each probe."""
+    external_input: Annotated[ArrayLike | None, vector]
+    """A constant that is added to each neuron's field."""
+    tolerance: Annotated[float | None, real]
+    """How many neurons a stable iteration may change; with a gain, how far any may move."""
+    gain: Annotated[float | None, real]
+    """Makes the neurons graded: s = tanh(gain · field)."""
+    reverse: Annotated[bool | None, flag]
+    """The probe is the output of a pair."""
+    top: Annotated[int | None, partial(whole, limit=limits.TOP)]
+    """How many nearest patterns to list; 3 by default."""
+    trace: Annotated[bool | None, flag]
+    """Keep the state and energy after every iteration."""
+    max_distance: Annotated[int | None, partial(whole, limit=limits.DISTANCE)]
+    """Your own verdict: a probe is `familiar` within this distance of a pattern, and else `unfamiliar`."""
+    max_shift: Annotated[int | None, partial(whole, limit=limits.SHIFT)]
+    """For pictures: also try the probe moved by up to this many pixels each way."""
+
+
+# With no options but these, a run is short and its result small, so that single recalls may be joined.
+LIGHT_OPTIONS = {"update", "seed", "top", "reverse", "max_distance"}
+# A `top` above this can make a batch's labels too large for one message.
+USUAL_TOP = 16
+
+_CONVERTERS = {
+    key: hint.__metadata__[0]
+    for key, hint in get_type_hints(RecallOptions, include_extras=True).items()
+    if key != "known"
+}
+
+
+def recall_options(given: RecallOptions) -> pb.RecallOptions | None:
+    """All the options but `known`, which travels with the probes."""
+    options: dict[str, Any] = {}
+    for key, value in given.items():
+        if key not in RecallOptions.__optional_keys__:
+            raise TypeError(f"recall takes no option {key!r}: use {', '.join(RecallOptions.__annotations__)}")
+        if value is not None and key != "known":
+            options[key] = _CONVERTERS[key](value, key)
+    return pb.RecallOptions(**options) if options else None
+
+
+def has_large_results(given: RecallOptions) -> bool:
+    return bool(given.get("trace")) or given.get("gain") is not None or (given.get("top") or 0) > USUAL_TOP

@@ -1,0 +1,169 @@
+"""The recall options on the service's side: which networks each suits, and what it costs.
+
+A worker hands every option to the core under its own name, so it needs no such list.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import InvalidArgument, Update, limits
+from hopfield.wire.columns import Entries, entry_bytes
+from hopfield_core import MODELS
+from hopfield_server import checks
+from hopfield_storage.defaults import MAX_ITERATIONS, TOP
+from hopfield_storage.networks.versions import Version
+
+# How much more an iteration costs when most neurons change.
+RESTLESS_FACTOR = 10
+USUAL_ITERATIONS = 3
+# What protobuf adds to each label in a reply.
+LABEL_OVERHEAD = 12
+# Options of more bytes than this hold an input for each neuron, and are not worth remembering.
+REMEMBERED_OPTION_BYTES = 256
+
+
+def check_options(options: pb.RecallOptions, version: Version) -> None:
+    checks.choice(options.update, pb.Update)
+    if options.HasField("max_iterations"):
+        limits.ITERATIONS.check(options.max_iterations)
+        if options.max_iterations == 0:
+            raise InvalidArgument("max_iterations is 0: allow at least 1, or ask for the energy instead")
+    limits.TOP.check(options.top)
+
+    if options.reverse and not version.output_width:
+        raise InvalidArgument("reverse probes the outputs of pairs, and this network holds none: drop it")
+    if version.has_weighted_pairs and options.update not in (pb.UPDATE_UNSPECIFIED, pb.UPDATE_SYNC):
+        raise InvalidArgument(
+            f"update {Update.of(options.update)!r} means nothing for pairs with weights, "
+            "which update a whole layer at once: drop it"
+        )
+    check_external_input(options, version)
+    if options.HasField("gain"):
+        _check_gain(options, version)
+    elif not (options.tolerance >= 0 and options.tolerance.is_integer()):
+        raise InvalidArgument(
+            f"tolerance is {options.tolerance}, but without a gain it counts neurons: give a whole number"
+        )
+    if options.HasField("max_distance"):
+        limits.DISTANCE.check(options.max_distance)
+        checks.has_patterns(version, "measure max_distance from")
+    if options.max_shift:
+        _check_shift(options, version)
+
+
+def check_external_input(request: pb.RecallOptions | pb.EnergyRequest, version: Version) -> None:
+    if request.external_input:
+        _check_one_layer(version, "external_input")
+        checks.vector(request.external_input, version.width, "external_input")
+
+
+def _check_gain(options: pb.RecallOptions, version: Version) -> None:
+    _check_one_layer(version, "gain")
+    if not 0 < options.gain <= limits.MAGNITUDE:
+        raise InvalidArgument(f"gain is {options.gain}: give a finite number above 0")
+    if not 0 <= options.tolerance <= limits.MAGNITUDE:
+        raise InvalidArgument(f"tolerance is {options.tolerance}: give a finite number from 0")
+
+
+def _check_one_layer(version: Version, what: str) -> None:
+    if version.output_width:
+        raise InvalidArgument(f"pairs take no {what}: drop it, or store the patterns without outputs")
+    checks.has_fields(version.rule, what)
+
+
+def _check_shift(options: pb.RecallOptions, version: Version) -> None:
+    limits.SHIFT.check(options.max_shift)
+    checks.has_patterns(version, "align a probe with under max_shift")
+    shape = version.output_shape if options.reverse else version.shape
+    if len(shape) != 2:
+        raise InvalidArgument(
+            f"max_shift moves pictures, but the network's have shape {shape}: "
+            "drop it, or store patterns that have two axes"
+        )
+    if options.max_shift >= min(shape):
+        raise InvalidArgument(
+            f"max_shift is {options.max_shift}, which would move all of a picture of shape {shape} "
+            f"out of its frame: give less than {min(shape)}"
+        )
+
+
+@dataclass(frozen=True)
+class ProbeCost:
+    """Estimates for one probe. They steer how work is cut and queued, and never a result."""
+
+    usual_seconds: float
+    worst_seconds: float
+    fixed_bytes: int
+    """Its result without labels or a cycle, and with any trace at its cap."""
+    cycle_bytes: int
+    """The longest cycle that it can report."""
+    usual_label_bytes: int
+    most_label_bytes: int
+    all_label_bytes: float
+    """A packed reply has each label once, so it never has more than this."""
+
+    @property
+    def rows_in_a_reply(self) -> int:
+        """How many probes' results are sure to fit in one message."""
+        size = self.fixed_bytes + self.cycle_bytes
+        with_all_labels = max(0, limits.REPLY_BYTES - self.all_label_bytes) // size
+        return max(1, int(with_all_labels), limits.REPLY_BYTES // (size + self.most_label_bytes))
+
+    def usual_bytes(self, probes: int) -> int:
+        return probes * self.fixed_bytes + self._label_bytes(probes, self.usual_label_bytes)
+
+    def most_bytes(self, probes: int) -> int:
+        labels = self._label_bytes(probes, self.most_label_bytes)
+        return probes * (self.fixed_bytes + self.cycle_bytes) + labels
+
+    def _label_bytes(self, probes: int, for_each: int) -> int:
+        replies = math.ceil(probes / self.rows_in_a_reply) or 1
+        return int(min(probes * for_each, replies * self.all_label_bytes))
+
+
+def probe_cost(serialised_options: bytes, version: Version, plain: bool) -> ProbeCost:
+    """Checks the options, and estimates a probe under them. Most calls repeat recent ones."""
+    estimate = _remembered_cost if len(serialised_options) <= REMEMBERED_OPTION_BYTES else _estimate_cost
+    return estimate(serialised_options, version, plain)
+
+
+def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> ProbeCost:
+    options = pb.RecallOptions.FromString(serialised_options)
+    check_options(options, version)
+    width, other_width = version.width, version.output_width
+    if options.reverse:
+        width, other_width = other_width, width
+    iterations = options.max_iterations or MAX_ITERATIONS
+    top = min(options.top if options.HasField("top") else TOP, version.pattern_count)
+
+    offsets = (2 * options.max_shift + 1) ** 2 if options.max_shift else 0
+    aligning = offsets * MODELS["dense"].iteration_seconds(width, version.pattern_count)
+
+    sizes = entry_bytes(width, other_width, plain=plain)
+    trace_bytes = (iterations + 1) * sizes[Entries.TRACE] if options.trace else 0
+    limits.TRACE_BYTES.check(trace_bytes)
+    entries = {
+        Entries.ONE: 1,
+        Entries.NEAREST: top,
+        Entries.OUTPUT: 1 if other_width else 0,
+        Entries.AXES: 2 if options.max_shift else 0,
+        Entries.NEURONS: width if options.HasField("gain") else 0,
+    }
+    # Symmetric weights can only swing between two states.
+    cycle_states = min(iterations, 2 if version.network.symmetric else limits.CYCLE_STATES)
+    labels = top + 1 if version.pattern_count else 0
+    all_labels = version.label_bytes + LABEL_OVERHEAD * version.pattern_count
+    return ProbeCost(
+        usual_seconds=aligning + min(iterations, USUAL_ITERATIONS) * version.iteration_seconds,
+        worst_seconds=aligning + iterations * RESTLESS_FACTOR * version.iteration_seconds,
+        fixed_bytes=trace_bytes + sum(count * sizes[kind] for kind, count in entries.items()),
+        cycle_bytes=cycle_states * sizes[Entries.CYCLE],
+        usual_label_bytes=labels * all_labels // max(1, version.pattern_count),
+        most_label_bytes=labels * (version.longest_label + LABEL_OVERHEAD),
+        all_label_bytes=math.inf if plain else all_labels,
+    )
+
+
+_remembered_cost = lru_cache(maxsize=256)(_estimate_cost)

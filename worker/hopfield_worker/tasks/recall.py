@@ -1,0 +1,54 @@
+"""The recall of some probes."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import InvalidArgument, Outcome, Update, limits
+from hopfield_core import Options, Stop, bits_from_bytes
+from hopfield_storage.networks.cache import LoadedNetwork
+from hopfield_storage.v1 import records_pb2 as records
+from hopfield_worker.results import plain_results, write_columns
+
+DEFAULT_OPTIONS = Options(max_cycle_states=limits.CYCLE_STATES)
+OUTCOME_NUMBERS = {outcome.value: Outcome.number(outcome) for outcome in Outcome}
+
+
+def run(network: LoadedNetwork, task: records.Task, stop: Stop, counts: Counter[str]) -> pb.RecallResponse:
+    request, version = task.recall, network.version
+    reverse = request.options.reverse
+    shape, width = (version.output_shape, version.output_width) if reverse else (version.shape, version.width)
+    probes = bits_from_bytes(request.probes.packed, width)
+    runs = network.memory.recall(probes, _core_options(request, shape, width), stop)
+    outcomes = runs.outcomes.tobytes()
+    for outcome, number in OUTCOME_NUMBERS.items():
+        counts[outcome] += outcomes.count(number)
+
+    response = pb.RecallResponse()
+    write_columns(response.columns.add(), network, task, runs, width)
+    return pb.RecallResponse(results=plain_results(response.columns[0])) if task.plain else response
+
+
+def size(task: records.Task) -> int:
+    return task.recall.probes.count
+
+
+def _core_options(request: pb.RecallRequest, shape: tuple[int, ...], width: int) -> Options:
+    """The core's options have the contract's names, and the defaults for what is left out."""
+    given: dict[str, Any] = {field.name: value for field, value in request.options.ListFields()}
+    if request.HasField("known"):
+        given["known"] = bits_from_bytes(request.known.packed, width)
+    if not given:
+        return DEFAULT_OPTIONS
+    if "update" in given:
+        given["update"] = Update.of(given["update"]).value
+        if given["update"] not in set(Update):
+            raise InvalidArgument(
+                f"update {request.options.update} is an option that this worker does not know: "
+                "choose another, or upgrade every server and worker"
+            )
+    if "external_input" in given:
+        given["external_input"] = np.array(given["external_input"], np.float64)
+    return Options(**given, shape=shape, max_cycle_states=limits.CYCLE_STATES)

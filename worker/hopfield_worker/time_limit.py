@@ -1,0 +1,38 @@
+"""Stops work that has run for too long."""
+
+import threading
+import time
+
+from hopfield_core import Stop
+
+CHECK_SECONDS = 0.01
+
+
+class TimeLimit:
+    """Watches one piece of work at a time, from a thread of its own that sleeps while there is none."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._current: tuple[Stop, float] | None = None
+        self._busy = threading.Event()
+        threading.Thread(target=self._watch, name="time limit", daemon=True).start()
+
+    def start(self, stop: Stop) -> None:
+        """Sets `stop` if `end` is not called in time."""
+        self._current = stop, time.monotonic() + self._seconds
+        if not self._busy.is_set():
+            self._busy.set()
+
+    def end(self) -> None:
+        self._current = None
+
+    def _watch(self) -> None:
+        while self._busy.wait():
+            time.sleep(CHECK_SECONDS)
+            # Clearing comes before reading, so that work which starts in between is not missed.
+            self._busy.clear()
+            if current := self._current:
+                self._busy.set()
+                stop, deadline = current
+                if time.monotonic() >= deadline:
+                    stop.set()
