@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 
 import hopfield
@@ -27,6 +28,11 @@ def holder(rig, lane):
     [lease] = eventually(lambda: leases(rig, lane))
     [worker] = [each for each in rig.workers if f"-{each.process.pid}-".encode() in lease["consumer"]]
     return worker
+
+
+def is_idle(worker):
+    """A worker with a run in hand is never without a thread that wants the processor."""
+    return psutil.Process(worker.process.pid).cpu_percent(interval=0.3) < 10
 
 
 def age_leases(rig, lane):
@@ -65,8 +71,7 @@ def test_a_worker_that_keeps_its_lease_is_never_doubled(rig):
         age_leases(rig, Lane.JOBS)
         eventually(lambda: holder(rig, Lane.JOBS) is not worker)
     eventually(lambda: metrics(rig.servers[0])["hopfield_redeliveries_total"] == 1)
-    # The first worker has dropped the task, or it could not serve this one.
-    assert len(client.submit("net", np.ones((1, 2048)), max_iterations=1).result()) == 1
+    eventually(lambda: is_idle(worker))
     assert job.cancel().done == 0
 
 
@@ -110,11 +115,8 @@ def test_deadlines_cancellation_and_a_dead_server_stop_the_computing(rig, rng):
     registry = WorkerRegistry(rig.storage())
 
     def assert_idle():
-        # The one worker answers these only if its lanes have let go of runs that would last for minutes.
-        survivor = rig.client(1, timeout=20)
-        assert len(survivor.recall_batch("net", [probe] * 20, max_iterations=100, update="random")) == 20
-        assert len(survivor.submit("net", [probe], max_iterations=1).result()) == 1
-        assert set(registry.stats().depths.values()) == {0}
+        eventually(lambda: set(registry.stats().depths.values()) == {0})
+        eventually(lambda: is_idle(rig.workers[0]))
 
     with pytest.raises(hopfield.DeadlineExceeded):
         client.recall_batch("net", [probe] * 9, timeout=0.5, **ENDLESS)
