@@ -26,7 +26,7 @@ def ending(result: Result) -> str:
 
 
 def found(result: Result) -> str:
-    return result.match.value if result.label is None else result.label
+    return str(result.match or "") if result.label is None else result.label
 
 
 def show_recalls(probes: Patterns, batch: Batch, *, has_patterns: bool) -> None:
