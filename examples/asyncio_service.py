@@ -25,7 +25,8 @@ async def serve(
     line = await reader.readline()
     try:
         result = await memory.recall(NETWORK, bits(line.decode().strip()), timeout=5)
-        answer = f"{result.label} at distance {result.nearest[0].distance}"
+        is_known = result.familiarity == hopfield.Familiarity.FAMILIAR
+        answer = f"{result.label} at distance {result.nearest[0].distance}" if is_known else "unknown code"
     except ValueError:
         # hopfield.InvalidArgument is a ValueError too.
         answer = "that is not 16 bits"
@@ -49,7 +50,7 @@ async def main(target: str = "localhost:50051") -> None:
         await memory.store(NETWORK, [bits(code) for code in CODES.values()], labels=list(CODES))
         async with await asyncio.start_server(functools.partial(serve, memory), "127.0.0.1", 0) as server:
             port = server.sockets[0].getsockname()[1]
-            damaged = ["1110111100000010", "1111000011110001", "0100110011001100", "101"]
+            damaged = ["1110111100000010", "1111000011110001", "0100110011001100", "0" * 16, "101"]
             print(*await asyncio.gather(*(ask(port, code) for code in damaged)), sep="\n")
 
 

@@ -37,7 +37,7 @@ with hopfield_app.local() as client:
     result = client.recall("plants", flags(SYMPTOMS, seen), known=flags(SYMPTOMS, seen | absent))
     print("diagnosis:", *itertools.compress(DIAGNOSES, result.output))
     print("also expect:", ", ".join(sorted(set(itertools.compress(SYMPTOMS, result.state)) - seen)))
-    print("distance to the nearest case:", result.nearest[0].distance)
+    print(f"the case is {result.familiarity}, at distance {result.nearest[0].distance} from the nearest one")
 
     result = client.recall("plants", flags(DIAGNOSES, {"mites"}), reverse=True)
     print("mites look like:", ", ".join(itertools.compress(SYMPTOMS, result.output)))

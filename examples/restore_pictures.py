@@ -1,4 +1,4 @@
-"""Restores pictures from noise, and from their top halves alone.
+"""Restores pictures from noise, and from their top halves alone, and turns strangers away.
 
 python examples/restore_pictures.py
 """
@@ -6,7 +6,7 @@ python examples/restore_pictures.py
 import numpy as np
 
 import hopfield_app
-from hopfield_app.drawings import drawings
+from hopfield_app.drawings import drawings, strangers
 
 # For pictures of your own: hopfield_app.read("folder")
 pictures = drawings()
@@ -18,6 +18,11 @@ with hopfield_app.local() as client:
     noisy = pictures.states ^ flips
     for name, result in zip(pictures.names, client.recall_batch("shapes", noisy), strict=True):
         print(f"{name} with {result.nearest[0].distance} pixels wrong -> {result.label}")
+
+    others = strangers()
+    for name, result in zip(others.names, client.recall_batch("shapes", others), strict=True):
+        # A similar probe's label is a best guess. An unfamiliar one has none.
+        print(f"{name} -> {result.familiarity}" + (f" to {result.label}" if result.label else ""))
 
     top_half = np.zeros((8, 8), bool)
     top_half[:4] = True

@@ -1,4 +1,4 @@
-"""Eight small pictures, for the demo and the examples."""
+"""Small pictures, for the demo and the examples."""
 
 import numpy as np
 
@@ -15,10 +15,30 @@ heart     house     arrow     tree      cat       note      anchor    moon
 ...##...  .#.##.#.  ....#...  ...##...  .######.  ####.###  ########  .######.
 ........  .######.  ........  ...##...  ..####..  .##.....  .######.  ..####..
 """
+NEVER_STORED = """
+chessboard  stripes   blank
+##..##..    ##..##..  ........
+##..##..    ##..##..  ........
+..##..##    ##..##..  ........
+..##..##    ##..##..  ........
+##..##..    ##..##..  ........
+##..##..    ##..##..  ........
+..##..##    ##..##..  ........
+..##..##    ##..##..  ........
+"""
 
 
 def drawings() -> Patterns:
-    """The pictures, 8×8 and labelled, with ink as 1."""
-    labels, *rows = (line.split() for line in DRAWN.strip().splitlines())
+    """Eight pictures to store, 8×8 and labelled, with ink as 1."""
+    return _parsed(DRAWN)
+
+
+def strangers() -> Patterns:
+    """Pictures that are not among the eight."""
+    return _parsed(NEVER_STORED)
+
+
+def _parsed(side_by_side: str) -> Patterns:
+    labels, *rows = (line.split() for line in side_by_side.strip().splitlines())
     pictures = [[[mark == "#" for mark in row] for row in picture] for picture in zip(*rows, strict=True)]
     return Patterns(np.array(pictures, np.int8), labels)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from hopfield_app.__main__ import run
+from hopfield_app.display import figures
 from hopfield_app.drawings import drawings
 from hopfield_app.files.writing import write_patterns
 
@@ -67,6 +68,20 @@ def shapes(here, memory, name):
     write_patterns(Path("shapes"), pictures)
     memory.store(name, pictures, labels=pictures.labels)
     return name
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures that are made."""
+    made = []
+
+    class Kept(figures.Figure):
+        def savefig(self, *arguments, **options):
+            made.append(self)
+            super().savefig(*arguments, **options)
+
+    monkeypatch.setattr(figures, "Figure", Kept)
+    return made
 
 
 def written(name, text):

@@ -12,7 +12,6 @@ import hopfield
 from hopfield_app import read
 from hopfield_app.commands import recall
 from hopfield_app.commands.program import CLIENT_COMMANDS
-from hopfield_app.display import figures
 from hopfield_app.noise import damaged
 from tests.app.conftest import drawing, written
 from tests.samples import signs
@@ -46,6 +45,7 @@ def test_store_names_the_patterns_that_do_not_hold(command, shapes):
         {"update": "random", "seed": 5, "max_iterations": 1, "top": 1},
         {"update": "sync", "tolerance": 20},
         {"gain": 3.0},
+        {"max_distance": 3, "max_shift": 1},
     ],
 )
 def test_json_is_the_clients_result(command, shapes, memory, options):
@@ -57,10 +57,7 @@ def test_json_is_the_clients_result(command, shapes, memory, options):
     flags = [each for key, value in options.items() for each in (f"--{key.replace('_', '-')}", value)]
     [got] = command("recall", shapes, "probe.npy", "--external-input", "push.npy", "--json", *flags).json
     wanted = memory.recall(shapes, probe, external_input=push, **options)
-    assert got.pop("probe") == "probe"
-    assert got.pop("nearest") == [vars(each) for each in wanted.nearest]
-    assert got.keys() == vars(wanted).keys() - {"nearest"}
-    assert all(np.array_equal(value, getattr(wanted, key)) for key, value in got.items())
+    assert got == {"probe": "probe", **wanted.to_dict()}
 
 
 def test_a_mask_hides_part_of_a_picture(command, shapes):
@@ -109,6 +106,20 @@ def test_a_large_recall_is_a_job_with_the_same_results(command, memory, name, rn
     batch, out = memory.recall_batch(name, probes), read("out.csv")
     assert np.array_equal(out.states, batch.states)
     assert out.labels == batch.labels.tolist()
+    assert not [job for job in memory.list_jobs() if job.network == name]
+
+
+def test_jobs_are_listed_and_deleted(command, memory, shapes):
+    job = memory.submit(shapes, [drawing("cat")] * 3)
+    job.result()
+    [listed] = [each for each in command("jobs", "--json").json if each["network"] == shapes]
+    assert (listed["id"], listed["state"], listed["done"]) == (job.id, "done", 3)
+    assert [job.id, shapes, "done", "3", "3"] in [
+        line.split()[:5] for line in command("jobs").out.splitlines()
+    ]
+    command("delete-job", job.id, "mistyped").failed(4)
+    assert command("delete-job", job.id).out == "Deleted 1 job.\n"
+    assert job.id not in command("jobs").out
 
 
 def test_ctrl_c_cancels_the_job(command, memory, name, rng, monkeypatch):
@@ -148,20 +159,6 @@ def test_delete_asks_first(command, shapes, monkeypatch, typed, deleted):
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     assert command("delete", shapes).code == (0 if deleted else 1)
     assert command("delete", shapes, "--yes").code == (4 if deleted else 0)
-
-
-@pytest.fixture
-def drawn(monkeypatch):
-    """The figures that are made."""
-    made = []
-
-    class Kept(figures.Figure):
-        def savefig(self, *arguments, **options):
-            made.append(self)
-            super().savefig(*arguments, **options)
-
-    monkeypatch.setattr(figures, "Figure", Kept)
-    return made
 
 
 def test_the_film_strip_shows_the_run(command, name, drawn):

@@ -11,7 +11,7 @@ from tests.app.conftest import SIGNS, bits, written
 pytestmark = pytest.mark.usefixtures("here")
 
 
-def drawn(picture, on="#", off=".", between=""):
+def as_text(picture, on="#", off=".", between=""):
     return "".join(between.join(on if pixel else off for pixel in row).rstrip() + "\n" for row in picture)
 
 
@@ -20,26 +20,26 @@ def drawn(picture, on="#", off=".", between=""):
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_marks(marks, line_end):
-    text = "\n".join(drawn(sign, *marks) for sign in SIGNS).replace("\n", line_end)
+    text = "\n".join(as_text(sign, *marks) for sign in SIGNS).replace("\n", line_end)
     assert bits(read(written("signs", text))) == SIGNS
 
 
 def test_spaces_between_marks():
-    assert bits(read(written("t.txt", "\n".join(drawn(sign, between=" ") for sign in SIGNS)))) == SIGNS
+    assert bits(read(written("t.txt", "\n".join(as_text(sign, between=" ") for sign in SIGNS)))) == SIGNS
 
 
 @pytest.mark.parametrize("marks", ["#.", "X.", "10", "* "])
 @pytest.mark.parametrize("names", [["X", "O", "x"], ["0", "1", "2"], ["7", "8", "9"], ["a b", "# c", "d:"]])
 @pytest.mark.parametrize("between", ["", "\n"])
 def test_names_that_look_like_marks_or_counts(marks, names, between):
-    text = between.join(f"{name}\n{drawn(sign, *marks)}" for name, sign in zip(names, SIGNS, strict=True))
+    text = between.join(f"{name}\n{as_text(sign, *marks)}" for name, sign in zip(names, SIGNS, strict=True))
     signs = read(written("t.txt", text))
     assert (bits(signs), signs.labels) == (SIGNS, [name.strip("#: ") for name in names])
 
 
 @pytest.mark.parametrize("top", ["3 4 4\n", "4x4\n\n", "16 (neurons)\n3 (pictures)\n\n", "3\n"])
 def test_counts_on_top(top):
-    signs = read(written("t.txt", top + "\n".join(map(drawn, SIGNS))))
+    signs = read(written("t.txt", top + "\n".join(map(as_text, SIGNS))))
     assert (bits(signs), signs.labels) == (SIGNS, None)
 
 
@@ -61,7 +61,7 @@ def test_ragged_drawings_take_the_widest_width():
 
 
 def test_stacked_drawings_are_cut_by_the_size():
-    assert bits(read(written("t.txt", "".join(map(drawn, SIGNS))), shape=(4, 4))) == SIGNS
+    assert bits(read(written("t.txt", "".join(map(as_text, SIGNS))), shape=(4, 4))) == SIGNS
 
 
 def test_lines_of_bits_are_rows():
@@ -87,6 +87,8 @@ def test_unknown_pixels():
         ("#..#\n#.*#\n####\n", r"line 2 has '\*'"),
         ("#.\n.#\n\n##\n..\n\n.#\n", "the drawing at line 7 has 1 rows, but another has 2"),
         ("#.\n?#\n", r"line 2 has a \?"),
+        ("# #\n\n###\n", "may part the patterns or be rows of one.*--size"),
+        ("A\n100\n010\n011\n", "'A' may be a title, or one picture's name.*--size"),
         ("1100\n101\n1001\n", "line 2 has fewer than the 4 digits"),
     ],
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hopfield import Names
 from tests.app.conftest import written
 from tests.samples import signs
 
@@ -64,6 +65,29 @@ def test_given_weights_are_copied_exactly(command, memory, name, rng, scale):
     check_recalls_alike(memory, name, copy_of(command, name), signs(rng, 50, 9))
 
 
+@pytest.mark.parametrize("weights", [None, np.eye(6)], ids=["learnt", "given"])
+def test_copies_keep_cropping_and_reference_patterns(command, memory, name, rng, weights):
+    pictures = np.eye(6, dtype=np.int8)[:2].reshape(2, 2, 3)
+    options = {"labels": ["a", "b"], "cropped": True, "names": Names(list("uvwxyz"))}
+    if weights is None:
+        memory.store(name, pictures, **options)
+    else:
+        memory.set_weights(name, weights, patterns=pictures, **options)
+    copy = copy_of(command, name)
+    stored = memory.patterns(copy)
+    assert (stored.patterns.tolist(), stored.labels) == (pictures.tolist(), ["a", "b"])
+    assert (stored.network.cropped, stored.names.neurons) == (True, list("uvwxyz"))
+    assert stored.network.rule == memory.describe(name).rule
+    check_recalls_alike(memory, name, copy, signs(rng, 20, 2, 3))
+
+
+def test_given_weights_of_format_1_stay_readable(command, memory, name):
+    manifest = json.dumps({"format": 1, "rule": "given", "neurons": "bipolar"}).encode()
+    np.savez("old.npz", hopfield=np.frombuffer(manifest, np.uint8), weights=[[0, 2.5], [-1, 0]])
+    assert command("import", name, "old.npz").code == 0
+    assert memory.get_weights(name).matrix.tolist() == [[0, 2.5], [-1, 0]]
+
+
 def test_an_emptied_network_is_copied(command, memory, name):
     memory.store(name, [[[1, 0], [0, 1]]], outputs=[[1]], rule="hebb")
     memory.forget(name, "0")
@@ -89,7 +113,7 @@ def test_other_files_are_refused(command, name):
     with np.load(FORMAT_1) as archive:
         members = dict(archive)
     manifest = json.loads(members.pop("hopfield").tobytes())
-    for change, reason in [({"format": 2}, "upgrade"), ({"patterns": {"shape": [99]}}, "damaged")]:
+    for change, reason in [({"format": 3}, "upgrade"), ({"patterns": {"shape": [99]}}, "damaged")]:
         np.savez(
             "odd.npz", hopfield=np.frombuffer(json.dumps(manifest | change).encode(), np.uint8), **members
         )

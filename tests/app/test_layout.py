@@ -25,7 +25,7 @@ def test_blank_lines_between_equal_blocks_mean_grids(between):
     assert bits(read("t.csv")) == SIGNS
     assert read("t.csv", layout="rows").states.shape == (12, 4)
     assert read("t.csv", shape=(4,)).states.shape == (12, 4)
-    assert bits(read("t.csv", shape=(16,))) == FLAT.tolist()
+    assert bits(read("t.csv", shape=(16,))) == SIGNS
 
 
 def test_double_spaced_rows_stay_rows():

@@ -28,12 +28,14 @@ def test_the_demo(here):
     ran = finished(*HOPFIELD, "demo", "--out", "shapes", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     assert ran.returncode == 0, ran.stderr
     for phrase in (
-        "(ridge), recalls 8 of 8",
+        "auto (dense), recalls 8 of 8",
+        "ridge, recalls 8 of 8",
         "hebb, recalls 2 of 8",
         "oscillating with period 4",
         "unstable after 5",
     ):
         assert phrase in ran.stdout
+    assert ran.stdout.count("unfamiliar") == 3
     assert sorted(read("shapes").labels) == sorted(drawings().labels)
     inside = [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(here)]
     assert inside == [psutil.Process()]
@@ -42,10 +44,20 @@ def test_the_demo(here):
 @pytest.mark.parametrize(
     ("example", "lines"),
     [
-        ("restore_pictures.py", ["heart with 11 pixels wrong -> heart", "half a cat -> cat"]),
+        (
+            "restore_pictures.py",
+            ["heart with 11 pixels wrong -> heart", "half a cat -> cat", "chessboard -> unfamiliar"],
+        ),
         ("diagnosis.py", ["diagnosis: overwatering", "mites look like: yellow leaves, webs, spots"]),
         ("scanned_letters.py", ["26 of 26 letters named"]),
-        ("asyncio_service.py", ["1110111100000010 -> start at distance 2", "101 -> that is not 16 bits"]),
+        (
+            "asyncio_service.py",
+            [
+                "1110111100000010 -> start at distance 2",
+                "0000000000000000 -> unknown code",
+                "101 -> that is not 16 bits",
+            ],
+        ),
     ],
 )
 def test_the_examples(service, example, lines):

@@ -45,7 +45,9 @@ def store(
     neurons: Annotated[
         Neurons | None, client_setting("neurons", "For a new network: bipolar or binary.", metavar="KIND")
     ] = None,
-    weights: Annotated[Path | None, path_setting("weights", "A square matrix, in place of patterns.")] = None,
+    weights: Annotated[
+        Path | None, path_setting("weights", "A square matrix. Files are then for reference.")
+    ] = None,
     thresholds: Annotated[Path | None, path_setting("thresholds", "A number for each neuron.")] = None,
     outputs: OutputColumns = None,
     as_json: AsJson = False,
@@ -58,26 +60,33 @@ def store(
     hopfield store digits grids.txt --size 5x7
     hopfield store clinic cases.csv --outputs flu,cold
     hopfield store ring --weights ring.csv
+    hopfield store shapes shapes/ --weights learnt.npy
     """
-    if bool(files) == bool(weights) or (weights and rule):
-        raise typer.BadParameter("give either files of patterns, or --weights with no --rule")
+    if not (files or weights):
+        raise typer.BadParameter("give files of patterns, or --weights")
+    if weights and (rule or outputs):
+        raise typer.BadParameter("--weights goes with neither --rule nor --outputs")
     before = _existing(client, name)
     given = read_numbers(thresholds).ravel() if thresholds else None
     if weights:
+        matrix = read_numbers(weights, array=None if files else file_options.array)
+        references: dict[str, Any] = {}
+        if files:
+            patterns = file_options.read(files, InputFormat(shape=matrix.shape[:1]))
+            references = {"patterns": patterns.states, "labels": patterns.labels, "names": patterns.header}
         with working("Storing"):
             network = client.set_weights(
-                name, read_numbers(weights, array=file_options.array), thresholds=given, neurons=neurons
+                name, matrix, thresholds=given, neurons=neurons, cropped=file_options.crop, **references
             )
-        show_report(
-            "Replaced the weights." if before else "Stored the weights.", Report(network, []), as_json=as_json
-        )
+        done = "Replaced the weights." if before else "Stored the weights."
+        show_report(done, Report(network, []), as_json=as_json)
         return
     expected = input_format(client, before) if before else InputFormat()
     patterns = file_options.read(files or [], expected, outputs=outputs)
     with working("Learning"):
         report = client.store(
             name,
-            patterns,
+            patterns.states,
             labels=patterns.labels,
             outputs=patterns.outputs,
             rule=rule,

@@ -12,9 +12,9 @@ from hopfield.wire.packing import Array
 from hopfield_app.commands.options import path_setting
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.networks import rule_of
-from hopfield_app.display.recalls import ending, found
+from hopfield_app.display.recalls import ending, verdict
 from hopfield_app.display.terminal import say, working
-from hopfield_app.drawings import drawings
+from hopfield_app.drawings import drawings, strangers
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.writing import check_out, write_patterns
 from hopfield_app.noise import damaged
@@ -25,6 +25,7 @@ NOISE = 0.15
 SEED = 0
 CAP = 5
 ACROSS = 8
+RULES = {Rule.AUTO: "The default rule", Rule.RIDGE: "A learnt weight matrix", Rule.HEBB: "The classical rule"}
 
 
 def demo(
@@ -46,6 +47,7 @@ def demo(
         with working("Starting"):
             client = stack.enter_context(local())
         _restore(client, pictures)
+        _turn_strangers_away(client)
         _never_settle(client, pictures.states[pictures.names.index("arrow")])
     say()
     say("The service has stopped. Next: `hopfield up`, then `hopfield store` with pictures of your own.")
@@ -57,12 +59,25 @@ def _restore(client: Client, pictures: Patterns) -> None:
     probes = damaged(pictures.states, NOISE, SEED)
     _heading(f"Each is damaged: {np.count_nonzero(probes[0] != pictures.states[0])} of 64 pixels flip")
     _row([Card(probe, []) for probe in probes])
-    for rule, title in ((Rule.AUTO, "The default rule"), (Rule.HEBB, "The classical rule")):
+    for rule, title in RULES.items():
         network = client.store(rule, pictures, labels=pictures.labels, rule=rule).network
         batch = client.recall_batch(rule, probes)
         exact = np.count_nonzero(batch.labels == pictures.names)
         _heading(f"{title}, {rule_of(network)}, recalls {exact} of {len(batch)}: result, outcome and energy")
-        _row([Card(each.state, [found(each), each.outcome, energy_text(each.energy)]) for each in batch])
+        _row(
+            [
+                Card(each.state, [each.label or verdict(each), each.outcome, energy_text(each.energy)])
+                for each in batch
+            ]
+        )
+
+
+def _turn_strangers_away(client: Client) -> None:
+    probes = strangers()
+    batch = client.recall_batch(Rule.AUTO, probes)
+    _heading("Strangers: what the default rule says of pictures that were never stored")
+    shown = zip(probes.states, probes.names, batch, strict=True)
+    show_cards([Card(state, [name, verdict(result)]) for state, name, result in shown], across=4)
 
 
 def _never_settle(client: Client, picture: Array) -> None:

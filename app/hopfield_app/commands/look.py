@@ -83,16 +83,17 @@ def evaluate(
     client: Client,
     name: NetworkName,
     noise: Annotated[
-        str | None, client_setting("noise", "Shares to flip, as in 0.1,0.2 (0 to 0.4).", metavar="SHARES")
+        str | None,
+        client_setting("noise", "Shares to flip and to erase: 0.1,0.2 (0 to 0.4).", metavar="SHARES"),
     ] = None,
     probes: Annotated[
         int | None, client_setting("probes", "Probes at each level (300).", metavar="N")
     ] = None,
-    plot: Annotated[Path | None, path_setting("plot", "Plot recall against noise.")] = None,
+    plot: Annotated[Path | None, path_setting("plot", "Plot recall against damage.")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how much noise a network takes.
+    """Measure how much damage a network takes, and whether it turns strangers away.
 
     hopfield evaluate shapes --plot noise.png
     """
@@ -121,6 +122,8 @@ def _show_network(network: Network, stored: Stored | None) -> None:
     say(summary(network), "bold")
     symmetry = "symmetric" if network.symmetric else "not symmetric with a zero diagonal"
     say(f"{network.neurons} neurons, weights {symmetry}, version {network.version}")
+    if network.cropped:
+        say("Pictures are cropped to their ink, and scaled to this size")
     if not stored:
         return
     for title, side in (("", stored.patterns), ("outputs", stored.outputs)):

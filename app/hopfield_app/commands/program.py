@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from hopfield_app.commands import change, demo, look, recall, service, transfer
+from hopfield_app.commands import change, demo, jobs, look, recall, service, transfer
 from hopfield_app.commands.file_options import FileOptions
 from hopfield_app.commands.options import Command, connect, with_option_group
 from hopfield_app.failures import UsageError
@@ -20,6 +20,7 @@ CLIENT_COMMANDS: dict[str, dict[str, Command]] = {
         "export": transfer.export_network,
         "import": transfer.import_network,
     },
+    "Jobs": {"jobs": jobs.list_jobs, "delete-job": jobs.delete_job},
 }
 VARIABLES = "Each option can be set in the environment too: --tls-ca as HOPFIELD_TLS_CA, and so on."
 

@@ -1,8 +1,5 @@
 """The commands that put states to a network: recall and energy."""
 
-import contextlib
-import time
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,18 +8,15 @@ import numpy as np
 import typer
 
 from hopfield import (
-    Batch,
     Client,
-    DeadlineExceeded,
-    HopfieldError,
     InvalidArgument,
-    JobState,
     RecallOptions,
-    Rule,
     Update,
 )
 from hopfield.calls import LONG_TIMEOUT
+from hopfield.wire.packing import Array
 from hopfield_app.commands.file_options import FileOptions, InputFiles, OutputColumns, input_format
+from hopfield_app.commands.jobs import recall_as_job
 from hopfield_app.commands.options import (
     AsJson,
     ExternalInputFile,
@@ -31,24 +25,21 @@ from hopfield_app.commands.options import (
     client_setting,
     path_setting,
 )
+from hopfield_app.commands.recall_output import print_results_as_json, save_results
 from hopfield_app.display.recalls import show_recalls
 from hopfield_app.display.scripts import print_json_list
-from hopfield_app.display.terminal import Advance, say, working
-from hopfield_app.extras import needs
-from hopfield_app.files.columns import RESULT_COLUMNS
+from hopfield_app.display.terminal import say, working
 from hopfield_app.files.folders import files_in
 from hopfield_app.files.formats import PLOTS
 from hopfield_app.files.loading import read_numbers
 from hopfield_app.files.patterns import Patterns
-from hopfield_app.files.writing import check_out, check_target, holds_pairs, write_patterns
+from hopfield_app.files.writing import check_out, check_target
 from hopfield_app.noise import damaged
 from hopfield_app.wording import printable
 
-# From this many probes, or neurons in all, recall is a job, whose status tells its progress.
+# From this many probes, or this many neurons in all, a recall runs as a job, so that it can show progress.
 JOB_PROBES = 2000
 JOB_NEURONS = 2**21
-POLL_SECONDS = 0.05
-CANCEL_SECONDS = 3
 
 RUN = "The run"
 
@@ -71,6 +62,13 @@ def recall(
     top: Annotated[
         int | None, client_setting("top", "How many nearest patterns to list (3).", metavar="N")
     ] = None,
+    max_distance: Annotated[
+        int | None,
+        client_setting("max-distance", "Your own verdict: familiar within this distance.", metavar="N"),
+    ] = None,
+    max_shift: Annotated[
+        int | None, client_setting("max-shift", "Try pictures moved by up to this many pixels.", metavar="N")
+    ] = None,
     update: Annotated[
         Update | None, client_setting("update", "strongest, sync, sequential or random.", RUN, metavar="MODE")
     ] = None,
@@ -92,6 +90,7 @@ def recall(
 
     hopfield recall shapes shapes/heart.png --noise 0.2
     hopfield recall shapes smudged.png --out clean.png --trace run.png
+    hopfield recall letters scan.png --max-shift 2
     hopfield recall clinic patients.csv --json
     """
     if not 0 <= noise <= 1:
@@ -116,27 +115,30 @@ def recall(
         update=update,
         max_iterations=max_iterations,
         seed=seed,
-        known=probes.known,
+        known=probes.known if known else None,
         external_input=read_numbers(external_input) if external_input else None,
         tolerance=tolerance,
         gain=gain,
         reverse=reverse,
         top=top,
+        max_distance=max_distance,
+        max_shift=max_shift,
         trace=bool(trace),
     )
+    states = probes.states if known else _with_nan_where_unknown(probes)
     with working("Recalling") as advance:
         if len(probes) < JOB_PROBES and probes.states.size < JOB_NEURONS:
-            batch = client.recall_batch(name, probes, **options)
+            batch = client.recall_batch(name, states, **options)
         else:
-            batch = _as_job(client, name, probes, options, context.params["timeout"] or LONG_TIMEOUT, advance)
+            batch = recall_as_job(
+                client, name, states, options, context.params["timeout"] or LONG_TIMEOUT, advance
+            )
 
-    _save(probes, batch, out, trace)
+    save_results(probes, batch, out, trace)
     if as_json:
-        print_json_list(
-            {"probe": each, **vars(result)} for each, result in zip(probes.names, batch, strict=True)
-        )
+        print_results_as_json(probes, batch)
     else:
-        show_recalls(probes, batch, has_patterns=network.rule != Rule.GIVEN)
+        show_recalls(probes, batch)
         for path in filter(None, [out, trace]):
             say(f"Wrote {path}", "dim")
 
@@ -157,7 +159,7 @@ def energy(
     states = file_options.read(files, input_format(client, client.describe(name)), outputs=outputs)
     external = read_numbers(external_input) if external_input else None
     with working("Measuring"):
-        energies = client.energy_batch(name, states, outputs=states.outputs, external_input=external)
+        energies = client.energy_batch(name, states.states, outputs=states.outputs, external_input=external)
     rows = zip(states.names, energies.tolist(), strict=True)
     if as_json:
         print_json_list({"probe": each, "energy": value} for each, value in rows)
@@ -174,46 +176,8 @@ def _masked(probes: Patterns, masks: Patterns) -> Patterns:
     return replace(probes, known=known if probes.known is None else known & probes.known)
 
 
-def _as_job(
-    client: Client, name: str, probes: Patterns, options: RecallOptions, timeout: float, advance: Advance
-) -> Batch:
-    deadline = time.monotonic() + timeout
-    # A job would wait for a worker, where a recall says at once that there is none.
-    client.recall(name, probes.states[0], max_iterations=1, reverse=options["reverse"])
-    job = client.submit(name, probes, **options)
-    try:
-        while (status := job.status()).state in (JobState.QUEUED, JobState.RUNNING):
-            advance(status.done, status.total)
-            if time.monotonic() > deadline:
-                raise DeadlineExceeded(
-                    f"{status.done:,} of {status.total:,} probes were recalled in {timeout:g} s: "
-                    "pass a longer --timeout, or start more workers"
-                )
-            time.sleep(POLL_SECONDS)
-    except BaseException:
-        # A job outlives its client, and would keep the workers busy after Ctrl-C.
-        with contextlib.suppress(HopfieldError):
-            job.cancel(timeout=CANCEL_SECONDS)
-        raise
-    return job.result()
-
-
-def _save(probes: Patterns, batch: Batch, out: Path | None, trace: Path | None) -> None:
-    if out:
-        with working("Writing"):
-            recalled = replace(probes, states=batch.states, outputs=batch.outputs, known=None)
-            if batch.outputs is not None and not holds_pairs(out):
-                recalled = Patterns(batch.outputs, probes.labels)
-            write_patterns(out, recalled, RESULT_COLUMNS, _facts(probes, batch))
-    if trace:
-        with working("Plotting"), needs("cli"):
-            from hopfield_app.display.film import plot_runs
-
-            plot_runs(trace, probes, batch)
-
-
-def _facts(probes: Patterns, batch: Batch) -> Iterable[tuple[object, ...]]:
-    """A row of RESULT_COLUMNS for each probe."""
-    for name, result in zip(probes.names, batch, strict=True):
-        nearest = (result.nearest[0].label, result.nearest[0].distance) if result.nearest else (None, None)
-        yield name, result.label, result.outcome, result.iterations, result.energy, *nearest
+def _with_nan_where_unknown(probes: Patterns) -> Array:
+    """Under a mask, a probe that is all known could not move. Marked with NaN, such a probe runs freely."""
+    if probes.known is None:
+        return probes.states
+    return np.where(probes.known, probes.states, np.float16("nan"))

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from hopfield import Batch, Result, Trace
 from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
-from hopfield_app.display.recalls import ending, found
+from hopfield_app.display.recalls import ending, shift_text, verdict
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.wording import energy_text
 
@@ -71,16 +71,19 @@ def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
 
 def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:
     result, most = run.result, int(5 * width)
-    title = caption(run.name, most) + (f" → {caption(found(result), most)}" if result.nearest else "")
+    title = caption(run.name, most) + (f" → {caption(found, most + 8)}" if (found := verdict(result)) else "")
     nearest = f", distance {result.nearest[0].distance:,} to the nearest" if result.nearest else ""
+    shift = "" if result.shift is None else f", shift {shift_text(result.shift)}"
     axes = place(drawn, left, top + 0.1, width, 0.4)
     axes.set_axis_off()
     axes.text(0, 0.55, title, fontsize=11, fontweight="bold")
-    axes.text(0, 0.1, ending(result) + nearest, fontsize=8.5)
+    axes.text(0, 0.1, ending(result) + nearest + shift, fontsize=8.5)
 
 
 def _draw_strip(drawn: Figure, run: TracedRun, left: float, top: float, pitch: float, height: float) -> None:
-    frames = [(run.trace.states[step], None if step else run.known, step) for step in run.steps]
+    # A shifted probe no longer lies under its mask.
+    mask = None if any(run.result.shift or ()) else run.known
+    frames = [(run.trace.states[step], None if step else mask, step) for step in run.steps]
     for index, (state, known, step) in enumerate(frames):
         axes = place(drawn, left + (index + 0.05) * pitch, top, 0.9 * pitch, height)
         draw_state(axes, state, known)

@@ -22,7 +22,10 @@ def sizes_of(network: Network) -> str:
 
 def summary(network: Network) -> str:
     if network.rule == Rule.GIVEN:
-        return f"{network.name}: given weights, {sizes_of(network)}"
+        references = (
+            f", {counted(network.pattern_count, 'reference pattern')}" if network.pattern_count else ""
+        )
+        return f"{network.name}: given weights, {sizes_of(network)}{references}"
     held = counted(network.pattern_count, "pair" if network.output_shape else "pattern")
     return f"{network.name}: {held} of {sizes_of(network)}, rule {rule_of(network)}"
 
@@ -58,16 +61,35 @@ def show_networks(networks: Sequence[Network]) -> None:
 
 def show_evaluation(evaluation: Evaluation) -> None:
     say(summary(evaluation.network), "bold")
-    levels = zip(evaluation.noise, evaluation.recall, evaluation.optimum, strict=True)
-    rows = (
-        [f"{100 * noise:g}%", f"{got:.1%}", f"{best:.1%}", _bar(got, best)] for noise, got, best in levels
-    )
-    show_table(["noise", "recall", "optimum", ""], rows, numeric=["noise", "recall", "optimum"])
+    damages = [
+        ("flipped", evaluation.recall, evaluation.optimum),
+        ("erased", evaluation.erased_recall, evaluation.erased_optimum),
+    ]
+    for damage, recall, optimum in damages:
+        levels = zip(evaluation.noise, recall, optimum, strict=True)
+        rows = (
+            [f"{100 * share:g}%", f"{got:.1%}", f"{best:.1%}", _bar(got, best)] for share, got, best in levels
+        )
+        show_table([damage, "recall", "optimum", ""], rows, numeric=[damage, "recall", "optimum"])
     say("The optimum is what choosing the nearest stored pattern gets right.", "dim")
+    if strangers := strangers_text(evaluation):
+        say(strangers)
+    if evaluation.max_distance is not None:
+        say(f"For a verdict by distance alone, recall with `--max-distance {evaluation.max_distance}`.")
     _show_couples("Near-duplicates, which noise confuses:", evaluation.near_duplicates)
     _show_couples("Pairs with one input and different outputs:", evaluation.conflicts)
     if evaluation.suggestion:
         say(f"The rule is overloaded: try `hopfield retrain` with {evaluation.suggestion}.", "yellow")
+
+
+def strangers_text(evaluation: Evaluation) -> str:
+    """Empty if the network has too few patterns to leave one out."""
+    if evaluation.strangers_familiar is None or evaluation.strangers_labelled is None:
+        return ""
+    return (
+        f"Strangers (each pattern, left out): {evaluation.strangers_familiar:.0%} pass as familiar, "
+        f"and {evaluation.strangers_labelled:.0%} get a label."
+    )
 
 
 def _bar(recall: float, optimum: float) -> str:

@@ -1,4 +1,4 @@
-"""Plots of a network: its patterns, its weights, and its recall against noise."""
+"""Plots of a network: its patterns, its weights, and its recall against damage."""
 
 import math
 from pathlib import Path
@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hopfield import Evaluation, Network, Rule, Stored, Weights
 from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
-from hopfield_app.display.networks import summary
+from hopfield_app.display.networks import strangers_text, summary
 
 MOST_PATTERNS = 60
 MOST_WEIGHTS_ACROSS = 1024
@@ -21,19 +21,25 @@ CELL, PAGE, LEAST_PAGE, MARGIN, HEAD, LABEL = 1.1, 9.0, 5.5, 0.2, 0.5, 0.3
 
 
 def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
-    noise, recall, optimum = np.array(
-        sorted(zip(evaluation.noise, evaluation.recall, evaluation.optimum, strict=True))
-    ).T
-    with figure(path, 6.4, 4) as drawn:
+    panels = [
+        ("neurons flipped", evaluation.recall, evaluation.optimum),
+        ("neurons erased, in one block", evaluation.erased_recall, evaluation.erased_optimum),
+    ]
+    with figure(path, 9.6, 4.5) as drawn:
         _draw_title(drawn, evaluation.network)
-        axes = place(drawn, 0.8, HEAD + 0.1, 5.35, 2.85)
-        axes.plot(noise, recall, "o-", color=ACCENT, label=evaluation.network.rule_in_force.value)
-        axes.plot(noise, optimum, ".--", color=INK, linewidth=1, label="optimum: the nearest pattern")
-        axes.set(xlabel="neurons flipped", ylabel="probes recalled exactly", ylim=(-0.03, 1.03))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-        axes.grid(axis="y", color=FAINT, alpha=0.2)
-        axes.legend(frameon=False)
+        for index, (damage, *curves) in enumerate(panels):
+            shares, recall, optimum = np.array(sorted(zip(evaluation.noise, *curves, strict=True))).T
+            axes = place(drawn, 0.8 + 4.65 * index, HEAD + 0.1, 3.85, 2.85)
+            axes.plot(shares, recall, "o-", color=ACCENT, label=evaluation.network.rule_in_force.value)
+            axes.plot(shares, optimum, ".--", color=INK, linewidth=1, label="optimum: the nearest pattern")
+            axes.set(xlabel=damage, ylabel="probes recalled exactly", ylim=(-0.03, 1.03))
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+            axes.grid(axis="y", color=FAINT, alpha=0.2)
+            axes.legend(frameon=False)
+        distance = evaluation.max_distance
+        suggestion = "" if distance is None else f" Suggested max_distance: {distance:,}."
+        drawn.text(MARGIN / drawn.get_figwidth(), 0.05, (strangers_text(evaluation) + suggestion).strip())
 
 
 def plot_patterns(path: Path, stored: Stored) -> None:

@@ -2,10 +2,11 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hopfield import Batch, Match, Outcome, Result
+from hopfield import Batch, Familiarity, Match, Outcome, Result
 from hopfield.wire.packing import Array
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.terminal import say, show_table
@@ -15,9 +16,11 @@ from hopfield_app.wording import counted, energy_text, shortened
 MOST_DRAWN = 8
 MOST_LISTED = 40
 MOST_CYCLE_STATES = 8
-LONGEST_CELL = 32
-# Below this, the probe is no nearer to a pattern than coin flips often are.
-TELLING = 0.95
+LONGEST_CELL = 48
+MEANINGS: dict[str, str] = {
+    Match.SPURIOUS: ", not a stored pattern",
+    Match.INVERSE: ", the inverse of a stored pattern",
+}
 
 
 def ending(result: Result) -> str:
@@ -25,11 +28,24 @@ def ending(result: Result) -> str:
     return f"{result.outcome}{period} after {counted(result.iterations, 'iteration')}"
 
 
-def found(result: Result) -> str:
-    return str(result.match or "") if result.label is None else result.label
+def verdict(result: Result) -> str:
+    """What the recall found, in words. It is empty for a network that has no patterns."""
+    if result.label is not None:
+        verb = "recalled" if result.familiarity == Familiarity.FAMILIAR else "looks most like"
+        return f"{verb} {result.label}"
+    if result.familiarity == Familiarity.UNFAMILIAR:
+        return "unfamiliar"
+    # The network knows the probe, but the run did not end on a pattern.
+    return result.match or ""
 
 
-def show_recalls(probes: Patterns, batch: Batch, *, has_patterns: bool) -> None:
+def shift_text(shift: tuple[int, int]) -> str:
+    down, right = shift
+    moves = [(down, "down", "up"), (right, "right", "left")]
+    return ", ".join(f"{abs(by)} {ahead if by > 0 else back}" for by, ahead, back in moves if by) or "none"
+
+
+def show_recalls(probes: Patterns, batch: Batch) -> None:
     """Draws a few results, or lists many."""
     names = probes.names
     if len(batch) <= MOST_DRAWN:
@@ -39,14 +55,17 @@ def show_recalls(probes: Patterns, batch: Batch, *, has_patterns: bool) -> None:
                 say()
             say(names[row] if probes.labels else f"probe {names[row]}", "bold")
             _draw(probes.states[row], known, result)
-            _explain(result, probes, known, has_patterns=has_patterns)
+            _explain(result, probes, known)
         return
-    heads = ["probe", "recalled", "outcome", "iterations", "energy", "nearest", "distance"]
+    titles = ["probe", "verdict", "outcome", "iterations", "energy", "nearest", "distance"]
+    if batch.shifts is not None:
+        titles.append("shift")
     rows = (_row(name, result) for name, result in zip(names, batch[:MOST_LISTED], strict=False))
-    show_table(heads, rows, numeric=["iterations", "energy", "distance"])
+    show_table(titles, rows, numeric=["iterations", "energy", "distance"])
     if len(batch) > MOST_LISTED:
         say(f"... and {len(batch) - MOST_LISTED:,} more: --out and --json give them all", "dim")
-    say(f"{counted(len(batch), 'probe')}: {_tally(batch.outcomes)}; {_tally(batch.matches)}")
+    tallies = [_tally(batch.outcomes.tolist()), _tally(_kinds_of_verdict(batch))]
+    say(f"{counted(len(batch), 'probe')}: {'; '.join(filter(None, tallies))}")
 
 
 def _draw(probe: Array, known: Array | None, result: Result) -> None:
@@ -65,15 +84,16 @@ def _draw(probe: Array, known: Array | None, result: Result) -> None:
         show_cards([Card(result.output, ["output"])])
 
 
-def _explain(result: Result, probes: Patterns, known: Array | None, *, has_patterns: bool) -> None:
+def _explain(result: Result, probes: Patterns, known: Array | None) -> None:
     run = f"{ending(result)}, energy {energy_text(result.energy)}"
-    if not has_patterns:
-        say(run)
-    elif result.match == Match.STORED:
-        say(f"recalled {result.label}: {run}", "green" if result.outcome == Outcome.STABLE else "yellow")
+    if found := verdict(result):
+        is_sure = result.label is not None and result.familiarity == Familiarity.FAMILIAR
+        found += MEANINGS.get(found, "") if result.label is None else ""
+        say(f"{found}: {run}", "green" if is_sure and result.outcome == Outcome.STABLE else "yellow")
     else:
-        what = "the inverse of a stored pattern" if result.match == Match.INVERSE else "not a stored pattern"
-        say(f"{result.match}, {what}: {run}", "yellow")
+        say(run)
+    if result.shift is not None:
+        say(f"shift: {shift_text(result.shift)}")
     if probes.columns and result.state.ndim == 1 and len(probes.columns) <= 128:
         say(f"on: {', '.join(itertools.compress(probes.columns, result.state > 0)) or 'none'}")
     if result.nearest:
@@ -83,18 +103,24 @@ def _explain(result: Result, probes: Patterns, known: Array | None, *, has_patte
         neurons = counted(count, "neuron" if known is None else "known neuron")
         say(f"nearest: {first.label} at distance {first.distance:,} of {neurons}{others}")
     if result.ambiguous:
-        say("ambiguous: the two nearest patterns tie", "yellow")
-    # A short probe never stands out from chance, however well it fits.
-    if result.nearest and result.nearest[0].distance and result.above_noise < TELLING:
-        say(f"weak match: coin flips come as near {1 - result.above_noise:.0%} of the time", "yellow")
+        say("ambiguous: the nearest patterns tie", "yellow")
 
 
 def _row(name: str, result: Result) -> list[str]:
     nearest = [result.nearest[0].label, f"{result.nearest[0].distance:,}"] if result.nearest else ["", ""]
-    recalled = f"({result.match})" if result.label is None else result.label
-    cells = [name, recalled, result.outcome, f"{result.iterations:,}", energy_text(result.energy), *nearest]
-    return [shortened(cell, LONGEST_CELL) for cell in cells]
+    run = [result.outcome, f"{result.iterations:,}", energy_text(result.energy)]
+    shift = [] if result.shift is None else [shift_text(result.shift)]
+    return [shortened(cell, LONGEST_CELL) for cell in [name, verdict(result), *run, *nearest, *shift]]
 
 
-def _tally(choices: Array) -> str:
-    return ", ".join(f"{count:,} {choice}" for choice, count in Counter(choices.tolist()).most_common())
+def _kinds_of_verdict(batch: Batch) -> Iterator[str]:
+    """As `verdict`, without the labels, and without the cost of making a `Result` for each probe."""
+    for label, familiarity, match in zip(batch.labels, batch.familiarities, batch.matches, strict=True):
+        if label is not None:
+            yield "recalled" if familiarity == Familiarity.FAMILIAR else "only similar to a pattern"
+        elif match:
+            yield "unfamiliar" if familiarity == Familiarity.UNFAMILIAR else match
+
+
+def _tally(words: Iterable[str]) -> str:
+    return ", ".join(f"{count:,} {word}" for word, count in Counter(words).most_common())

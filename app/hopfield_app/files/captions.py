@@ -27,6 +27,8 @@ def split_off_captions(table: RawTable, *, allow_unknown: bool) -> tuple[RawTabl
         return table, {}
     width = statistics.median_high(len(filled(row.cells)) for row in sample)
 
+    left_edge = min(next(n for n, cell in enumerate(row.cells) if cell.strip()) for row in sample)
+
     def may_be_probe(row: TableRow) -> bool:
         """A probe's row may be nearly empty, but it still has a cell for each column."""
         return allow_unknown and len(row.cells) >= width
@@ -42,6 +44,9 @@ def split_off_captions(table: RawTable, *, allow_unknown: bool) -> tuple[RawTabl
         return kinds[next(filter(str.strip, row.cells))] == CellKind.TEXT
 
     def is_caption(row: TableRow) -> bool:
+        # A header may leave its first cell empty, where a caption starts at the left edge.
+        if len(row.cells) <= left_edge or not row.cells[left_edge].strip():
+            return False
         cells = filled(row.cells)
         if len(cells) == 1:
             # N and Y, which elsewhere mean no and yes, are the names of letters here.

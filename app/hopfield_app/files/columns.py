@@ -189,8 +189,11 @@ class ColumnSample:
         count = len(RESULT_COLUMNS)
         if tuple(self._keys[:count]) != RESULT_COLUMNS:
             return 0
-        # A neuron may be called "verdict" too, but then its cells are not words.
-        if self._keys[count : count + 1] != [VERDICT_COLUMN] or not self.is_text(count):
+        # A neuron may be called "verdict" too, but then its cells hold values.
+        if (
+            self._keys[count : count + 1] != [VERDICT_COLUMN]
+            or self._kinds[self._cells[count][0]] < CellKind.UNKNOWN
+        ):
             return count
         count += 1
         has_shift = tuple(self._keys[count : count + len(SHIFT_COLUMNS)]) == SHIFT_COLUMNS

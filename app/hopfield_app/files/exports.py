@@ -19,17 +19,18 @@ from hopfield_app.files.formats.npy import load_numpy
 from hopfield_app.files.patterns import signed
 from hopfield_app.files.writing import check_target, whole_file
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "hopfield"
 
 
 @dataclass(frozen=True)
 class ExportedNetwork:
-    """What it takes to make a network again: either `weights`, or `patterns` and the rest."""
+    """What it takes to make a network again. One with given `weights` need have no `patterns`."""
 
     rule: str
     neurons: str
     thresholds: Any
+    cropped: bool
     weights: Array | None = None
     patterns: Array | None = None
     labels: list[str] | None = None
@@ -45,23 +46,28 @@ def export_network(client: Client, name: str, path: Path) -> Network:
     network = client.describe(name)
     manifest: dict[str, Any] = {"format": FORMAT}
     members: dict[str, Any] = {}
-    if network.rule == Rule.GIVEN:
-        weights = client.get_weights(name)
-        members["weights"] = weights.matrix
-        # Thresholds of zero are what `set_weights` takes none to mean.
-        thresholds = weights.thresholds if np.any(weights.thresholds) else None
-    else:
+    thresholds: Any = None
+    if network.rule != Rule.GIVEN or network.pattern_count:
         stored = client.patterns(name)
         network, thresholds, manifest["labels"] = stored.network, stored.thresholds, stored.labels
         manifest["names"] = vars(stored.names)
         for side, states in (("patterns", stored.patterns), ("outputs", stored.outputs)):
             if states is not None:
                 members[side], manifest[side] = _packed(states)
+    if network.rule == Rule.GIVEN:
+        weights = client.get_weights(name)
+        members["weights"] = weights.matrix
+        # `set_weights` takes no thresholds to mean zeros.
+        thresholds = weights.thresholds if np.any(weights.thresholds) else None
+        manifest["names"] = vars(client.names(name))
+        # The weights and their patterns come from separate calls, and must be of one version.
+        if client.describe(name).version != network.version:
+            raise Conflict(f"network {name!r} changed while it was read: export it again")
     if isinstance(thresholds, tuple):
         members["thresholds"], members["output_thresholds"] = thresholds
     elif thresholds is not None:
         members["thresholds"] = thresholds
-    manifest |= {"rule": network.rule, "neurons": network.neurons}
+    manifest |= {"rule": network.rule, "neurons": network.neurons, "cropped": network.cropped}
     members[MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with whole_file(path) as file:
         np.savez(file, **members)
@@ -69,21 +75,30 @@ def export_network(client: Client, name: str, path: Path) -> Network:
 
 
 def import_network(client: Client, name: str, path: Path) -> Report:
-    """Makes a new network from an export. It recalls bit for bit as the original does."""
+    """Makes a new network from an export.
+
+    With `dense`, `hebb` or given weights, it recalls bit for bit as the original does. The other rules learn
+    their real weights again, so that holds for them only on the same machine with the same libraries.
+    """
     with reading(path):
         exported = _read_export(path)
     shared: dict[str, Any] = {
         "thresholds": exported.thresholds,
         "neurons": exported.neurons,
+        "names": exported.names,
+        "cropped": exported.cropped,
         "exist_ok": False,
     }
     patterns, outputs = exported.patterns, exported.outputs
-    if patterns is None:
-        return Report(client.set_weights(name, np.asarray(exported.weights), **shared), [])
-    shared |= {"rule": exported.rule, "names": exported.names}
+    if patterns is None or exported.weights is not None:
+        weights = np.asarray(exported.weights)
+        return Report(
+            client.set_weights(name, weights, patterns=patterns, labels=exported.labels, **shared), []
+        )
+    shared["rule"] = exported.rule
     if len(patterns):
         return client.store(name, patterns, labels=exported.labels, outputs=outputs, **shared)
-    # Only forgetting leaves a network with no patterns.
+    # `store` needs a pattern, so an empty network is made by storing one and forgetting it.
     paired = None if outputs is None else _blank(outputs)
     client.store(name, _blank(patterns), labels=["blank"], outputs=paired, **shared)
     return client.forget(name, "blank")
@@ -118,14 +133,16 @@ def _read_export(path: Path) -> ExportedNetwork:
         thresholds: Any = members.get("thresholds")
         if "output_thresholds" in members:
             thresholds = (thresholds, members["output_thresholds"])
-        if manifest["rule"] == Rule.GIVEN:
-            return ExportedNetwork(manifest["rule"], manifest["neurons"], thresholds, members["weights"])
+        is_given = manifest["rule"] == Rule.GIVEN
+        has_patterns = "patterns" in manifest or not is_given
         return ExportedNetwork(
             manifest["rule"],
             manifest["neurons"],
             thresholds,
-            patterns=_unpacked(members["patterns"], **manifest["patterns"]),
-            labels=manifest["labels"],
+            cropped=manifest.get("cropped", False),
+            weights=members["weights"] if is_given else None,
+            patterns=_unpacked(members["patterns"], **manifest["patterns"]) if has_patterns else None,
+            labels=manifest["labels"] if has_patterns else None,
             outputs=_unpacked(members["outputs"], **manifest["outputs"]) if "outputs" in manifest else None,
             names=Names(**manifest.get("names", {})),
         )

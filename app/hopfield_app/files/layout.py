@@ -10,13 +10,21 @@ import numpy as np
 from hopfield import InvalidArgument
 from hopfield.wire.errors import one_each
 from hopfield.wire.packing import Array, fits
-from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions, Shape, as_label, note
+from hopfield_app.files.patterns import (
+    LAYOUT_MEND,
+    FileValues,
+    Layout,
+    Patterns,
+    ReadOptions,
+    Shape,
+    as_label,
+    note,
+)
 from hopfield_app.wording import counted, size_of
 
 # Nobody stores a pattern twice on purpose, but the rows of small pictures repeat all the time.
 REPEATS_THAT_RAISE_DOUBT = 1 / 5
 MOST_ROWS_COMPARED = 100_000
-MEND = "give the pictures' size with --size WxH, or the layout with --layout rows, columns or grids"
 
 
 def arranged(path: Path, values: FileValues, options: ReadOptions) -> Patterns:
@@ -31,9 +39,12 @@ def arranged(path: Path, values: FileValues, options: ReadOptions) -> Patterns:
     if (fitting := _fitting_layout(values, options.shape, options)) is None:
         # What is wrong with these is best told by their columns' names, or by their own shape.
         return values.rows
-    patterns = _cut(path, values, fitting, options.shape)
-    is_long_line = fitting == Layout.ROWS and len(patterns) > len(values.rows)
     is_flattened = fitting == Layout.GRIDS and len(options.shape) == 1
+    # Grids keep their own shape where a flat one is wanted, as pictures do.
+    width = values.rows.states.shape[-1]
+    shape = _grid_or_list((options.shape[0] // width, width)) if is_flattened else options.shape
+    patterns = _cut(path, values, fitting, shape)
+    is_long_line = fitting == Layout.ROWS and len(patterns) > len(values.rows)
     if not (options.layout or options.scale) and (fitting == Layout.COLUMNS or is_long_line or is_flattened):
         found = f"{counted(len(patterns), 'pattern')} of {size_of(options.shape)}"
         note(f"{path.name!r}: read as {found} in {fitting}, the only layout that fits")
@@ -65,7 +76,7 @@ def _doubt_about_rows(tables: Sequence[Patterns]) -> str | None:
         count += len(on)
     if (repeats := count - len(distinct)) < REPEATS_THAT_RAISE_DOUBT * count:
         return None
-    return f"{repeats:,} of {count:,} rows are repeats, so a row may not be a whole pattern: {MEND}"
+    return f"{repeats:,} of {count:,} rows are repeats, so a row may not be a whole pattern: {LAYOUT_MEND}"
 
 
 def _grid_height(values: FileValues) -> int | None:
@@ -91,6 +102,11 @@ def _evident_layout(path: Path, values: FileValues) -> Layout:
         return Layout.GRIDS
     if is_bare(values):
         check_rows_are_patterns([rows])
+        # A set of patterns is far wider than it is high, where a picture is roughly square.
+        if values.labels and values.block_heights and rows.states.shape[1] <= 2 * len(rows):
+            raise InvalidArgument(
+                f"{values.labels[0][:40]!r} may be a title, or one picture's name: {LAYOUT_MEND}"
+            )
     elif values.usual_layout and not values.labels and (doubt := _doubt_about_rows([rows])):
         note(f"{path.name!r}: read as a pattern a row, though {doubt}")
     return Layout.ROWS
@@ -106,8 +122,11 @@ def _own_shape(values: FileValues, layout: Layout) -> Shape:
         raise InvalidArgument(
             f"its blocks have from {min(heights):,} to {max(heights):,} rows: give the grids one height"
         )
-    # A grid that is one row high or one column wide is a list of neurons, and no picture.
-    grid = (heights.pop(), shape[1])
+    return _grid_or_list((heights.pop(), shape[1]))
+
+
+def _grid_or_list(grid: Shape) -> Shape:
+    """A grid that is one row high or one column wide is a list of neurons, and no picture."""
     return (math.prod(grid),) if 1 in grid else grid
 
 

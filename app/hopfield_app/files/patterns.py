@@ -23,6 +23,7 @@ GREY_LEVELS_MEND = (
     "For grey levels, give --threshold, the level from which a neuron is on "
     "(this version has no --neurons real to keep the levels)"
 )
+LAYOUT_MEND = "give the pictures' size with --size WxH, or the layout with --layout rows, columns or grids"
 THRESHOLD_MEND = "give a --threshold that lies among its values"
 
 

@@ -15,7 +15,16 @@ from hopfield_app.files.folders import StrPath, files_in
 from hopfield_app.files.formats import reading
 from hopfield_app.files.loading import read_values
 from hopfield_app.files.matching import matched
-from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions, Shape, as_label, signed
+from hopfield_app.files.patterns import (
+    LAYOUT_MEND,
+    FileValues,
+    Layout,
+    Patterns,
+    ReadOptions,
+    Shape,
+    as_label,
+    signed,
+)
 from hopfield_app.wording import size_of
 
 
@@ -124,7 +133,7 @@ def _check_files_are_no_grids(bare: list[tuple[Path, Patterns]], named_by_user: 
         if len(sizes) > 1 and len(set(sizes)) == 1:
             raise InvalidArgument(
                 f"this and the other tables in its folder are all {size_of(sizes[0])}, "
-                f"so each may be one picture: {layouts.MEND}"
+                f"so each may be one picture: {LAYOUT_MEND}"
             )
 
 

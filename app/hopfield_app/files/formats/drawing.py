@@ -15,7 +15,7 @@ from hopfield.wire import limits
 from hopfield.wire.packing import Array
 from hopfield_app.files.captions import COUNTS, MOST_COUNT_LINES, block_labels, note_counts
 from hopfield_app.files.formats.delimited import text_lines
-from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions
+from hopfield_app.files.patterns import LAYOUT_MEND, FileValues, Layout, Patterns, ReadOptions
 
 ON_MARKS = "#*Xx1@+█■Oo"
 OFF_MARKS = ".0-_·□Oo"
@@ -71,7 +71,8 @@ def find_marks(path: Path) -> Marks | None:
     if marks.on == "1" or marks.off == "0":
         # Digits are a table's values if spaces part them into columns, or if they spell -1 or 1.0.
         if marks.off == " ":
-            is_table = is_spaced and len(set(map(len, words))) == 1
+            # The rows of a table that hold nothing but 1 all look the same.
+            is_table = is_spaced and len(set(drawn)) == 1
             is_table |= any(
                 re.search(r"(^|\s)(-1|0)(\s|$)", line) for line in sample if len(line.split()) > 2
             )
@@ -198,6 +199,9 @@ def _blocks(
     for blocks in readings:
         if wanted_height and not any(len(block.rows) % wanted_height for block in blocks):
             return blocks
+    is_double_spaced = len(parted) > max(1, names) and all(len(block.rows) == 1 for block in readings[0])
+    if is_double_spaced and marks.off == " " and not (options.shape or options.layout):
+        raise InvalidArgument(f"its blank lines may part the patterns or be rows of one: {LAYOUT_MEND}")
     for blocks in readings:
         if len({len(block.rows) for block in blocks}) == 1:
             return blocks
