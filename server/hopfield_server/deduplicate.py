@@ -10,12 +10,12 @@ from hopfield.wire.errors import quoted
 from hopfield_core import Bits, PatternSet
 from hopfield_storage.networks.table import LabelledRows, PatternTable
 
-# Longer numbers are far beyond any counter.
+# A label of more digits is a number that the counter of default labels can never reach.
 COUNTER_DIGITS = 18
 
 
 def new_rows(table: PatternTable, rows: LabelledRows) -> LabelledRows:
-    """The rows that are neither stored nor repeats of an earlier one. Those must keep their labels."""
+    """The rows that are neither stored nor repeats of an earlier one. Refuses a repeat under a new label."""
     joined = _joined(rows.patterns, rows.outputs)
     first = _index(joined).find(joined)
     stored = _find(table, rows)
@@ -36,7 +36,7 @@ def new_rows(table: PatternTable, rows: LabelledRows) -> LabelledRows:
 def labelled(rows: LabelledRows, counter: int) -> tuple[LabelledRows, int]:
     """Numbers rows that have no labels. Returns the counter too, moved past every number now in use."""
     if not rows.labels:
-        labels = list(map(str, range(counter, counter + len(rows))))
+        labels = [str(number) for number in range(counter, counter + len(rows))]
         return LabelledRows(rows.patterns, rows.outputs, labels), counter + len(rows)
     return rows, max(counter, _highest_number(rows.labels) + 1)
 

@@ -75,7 +75,9 @@ class NetworkCache:
                 return entry.table
             start, shared = self._closest_table(version)
             chunks = version.record.segments[shared:]
-            table = start.with_stored(shared, chunks, list(self._networks.read(version, chunks)))
+            table = start.with_stored(
+                shared, chunks, self._networks.read(version, chunks), version.pattern_count
+            )
             self.put(version, table)
             return table
 

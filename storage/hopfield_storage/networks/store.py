@@ -35,7 +35,8 @@ TURN_MS = 3000
 # Staged chunks expire after this long, plus the time that they would take at this many bytes a second.
 STAGING_SECONDS = 10
 SLOWEST_UPLOAD = 2e6
-CHUNKS_PER_TRIP = 8
+# Redis serves nobody else while it copies a trip's chunks, or syncs them to disk.
+CHUNKS_PER_TRIP = 2
 
 Edit = Callable[[Version | None], Draft | Version | None]
 """Gets the current version. Returns a draft to publish, that same version, or None to delete."""

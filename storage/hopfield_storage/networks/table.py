@@ -1,4 +1,8 @@
-"""A network's patterns, outputs and labels in memory, and their segments in Redis."""
+"""A network's patterns, outputs and labels in memory, and their segments in Redis.
+
+Loops over all the labels are written in Python. One that runs wholly in C, as `map` does, would keep
+the interpreter from the process's other calls for as long as it lasted.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,7 +52,7 @@ class SegmentLabels:
 
 def longest_label(labels: Iterable[str]) -> int:
     """In bytes."""
-    return max(map(len, map(str.encode, labels)), default=0)
+    return max((len(label.encode()) for label in labels), default=0)
 
 
 @dataclass(frozen=True)
@@ -102,17 +106,20 @@ class PatternTable:
         return [*alike, False].index(False)
 
     def with_stored(
-        self, keep: int, chunks: Sequence[records.Chunk], data: Sequence[bytes]
+        self, keep: int, chunks: Sequence[records.Chunk], data: Iterable[bytes], pattern_count: int
     ) -> "PatternTable":
-        """The first `keep` segments, followed by the segments in `data`."""
-        parsed = list(map(records.Segment.FromString, data))
-        patterns = bits_from_bytes(b"".join(each.patterns for each in parsed), self.patterns.width)
-        outputs = None
-        if self.outputs is not None:
-            outputs = bits_from_bytes(b"".join(each.outputs for each in parsed), self.outputs.width)
-        segments = [
-            SegmentLabels(chunk, tuple(each.labels)) for chunk, each in zip(chunks, parsed, strict=True)
-        ]
+        """The first `keep` segments, followed by those in `data`, which bring it to `pattern_count`."""
+        count = pattern_count - self._starts[keep]
+        patterns = np.empty((count, self.patterns.rows.shape[1]), np.uint64)
+        outputs = None if self.outputs is None else np.empty((count, self.outputs.rows.shape[1]), np.uint64)
+        segments, start = [], 0
+        for chunk, serialised in zip(chunks, data, strict=True):
+            segment = records.Segment.FromString(serialised)
+            segments.append(SegmentLabels(chunk, tuple(segment.labels)))
+            rows = slice(start, start := start + len(segment.labels))
+            patterns[rows] = bits_from_bytes(segment.patterns, self.patterns.width)
+            if outputs is not None and self.outputs is not None:
+                outputs[rows] = bits_from_bytes(segment.outputs, self.outputs.width)
         return self._spliced(keep, patterns, outputs, segments)
 
     def extended(self, new: LabelledRows, draft: Draft) -> "PatternTable":
@@ -153,7 +160,7 @@ class PatternTable:
         start = self._starts[keep]
         paired = None if self.outputs is None or outputs is None else self.outputs.spliced(start, outputs)
         # The core only asks whether two patterns share a label, which their 64-bit hashes tell.
-        hashes = chain.from_iterable(map(hash, segment.labels) for segment in segments)
+        hashes = (hash(label) for segment in segments for label in segment.labels)
         label_ids = np.fromiter(hashes, np.int64, len(patterns))
         return PatternTable(
             self.patterns.spliced(start, patterns, label_ids), paired, (*self.segments[:keep], *segments)
