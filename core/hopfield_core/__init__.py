@@ -12,7 +12,7 @@ from .measuring import evaluate_slice
 from .memory import Memory, open_memory
 from .models import MODELS, Model
 from .patterns import PatternSet
-from .runs import Options, Runs, WeightArrays
+from .runs import Options, Runs
 from .stop import Stop
 from .warming import warm_up, warm_up_learning
 from .weight_matrix import weight_blocks
@@ -36,7 +36,6 @@ __all__ = [
     "Stop",
     "Stopped",
     "TooLarge",
-    "WeightArrays",
     "bits_from_bytes",
     "bits_to_bytes",
     "evaluate_slice",

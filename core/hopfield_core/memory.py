@@ -17,7 +17,7 @@ from .models import MODELS, Model
 from .networks import open_network
 from .patterns import PatternSet
 from .runner import Runner
-from .runs import Options, Runs, WeightArrays
+from .runs import Options, Runs
 from .stop import Stop
 from .weight_matrix import Arrays
 
@@ -96,9 +96,6 @@ class Memory:
         )
         self._idle[False, False].append(runner)
         return ends.energies
-
-    def weights(self, max_bytes: int) -> WeightArrays:
-        return self._network.weights(max_bytes)
 
     def label_ids(self, reverse: bool = False) -> Indices:
         """Equal for patterns that are the same answer: those of one label or, in pairs, of one other side."""

@@ -4,15 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
-from .bits import spins
 from .engine.dense import make_dense
 from .engine.dynamics import DiscreteDynamics, Dynamics, GradedDynamics, PairDynamics
 from .engine.layer import RESOLUTION, NeuronCoding, make_layer
 from .engine.orders import make_orders
-from .errors import require_room
 from .models import Model
 from .patterns import PatternSet
-from .runs import WeightArrays
 from .weight_matrix import Arrays, WeightMatrix
 
 _NO_EXTRA_STATE = np.zeros(0, np.uint64)
@@ -24,8 +21,6 @@ class AnyNetwork(Protocol):
 
     def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
         """The kernels' view of the network, with scratch arrays of its own."""
-
-    def weights(self, max_bytes: int) -> WeightArrays: ...
 
 
 def open_network(
@@ -39,10 +34,6 @@ def open_network(
     if outputs is None:
         return RecurrentNetwork(patterns, arrays, coding, symmetric=model.symmetric)
     return PairNetwork(patterns, outputs, arrays, coding)
-
-
-def _require_room(floats: int, max_bytes: int) -> None:
-    require_room(floats, max_bytes, "the weight matrix", "read the patterns instead, from which it follows")
 
 
 class RecurrentNetwork:
@@ -69,10 +60,6 @@ class RecurrentNetwork:
         activations, targets = np.zeros((2, layer.width))
         return GradedDynamics(layer, activations.view(np.uint64), activations, targets, weights, orders)
 
-    def weights(self, max_bytes: int) -> WeightArrays:
-        _require_room(len(self._thresholds) ** 2, max_bytes)
-        return WeightArrays(np.vstack(list(self._matrix.row_blocks())), self._thresholds, None)
-
 
 class PairNetwork:
     """An input and an output layer, each feeding the other through a weight matrix."""
@@ -98,14 +85,6 @@ class PairNetwork:
             return PairDynamics(outputs, inputs.on, inputs, backward, forward)
         return PairDynamics(inputs, outputs.on, outputs, forward, backward)
 
-    def weights(self, max_bytes: int) -> WeightArrays:
-        _require_room(2 * self._forward.source.width * self._forward.target.width, max_bytes)
-        return WeightArrays(
-            np.vstack(list(self._forward.row_blocks())),
-            self._thresholds,
-            np.vstack(list(self._backward.row_blocks())),
-        )
-
 
 class DenseNetwork:
     """The network whose weights are the patterns themselves. For pairs it runs on the probed side alone."""
@@ -119,9 +98,3 @@ class DenseNetwork:
         side = self._outputs if reverse and self._outputs is not None else self._patterns
         layer = make_layer(np.zeros(side.width), 0.0, NeuronCoding.BIPOLAR)._replace(resolution=RESOLUTION)
         return DiscreteDynamics(layer, _NO_EXTRA_STATE, make_dense(side.index), make_orders(side.width))
-
-    def weights(self, max_bytes: int) -> WeightArrays:
-        width = self._patterns.width
-        _require_room(len(self._patterns) * width, max_bytes)
-        neurons = width + (0 if self._outputs is None else self._outputs.width)
-        return WeightArrays(spins(self._patterns.rows, slice(0, width)), np.zeros(neurons), None)

@@ -50,10 +50,3 @@ class Runs:
     activations: Floats | None
     trace_states: Bits | None  # for each run, iterations + 1 states, starting with the probe
     trace_energies: Floats | None
-
-
-@dataclass(frozen=True, slots=True)
-class WeightArrays:
-    matrix: Floats  # W; Wx for pairs; the patterns as ±1 for dense
-    thresholds: Floats  # θ; for pairs θx, then θy
-    backward: Floats | None  # Wy
