@@ -7,6 +7,7 @@ a look-up by the client could not promise.
 import contextlib
 import math
 from dataclasses import replace
+from inspect import getattr_static
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ def column_names(values: Any) -> tuple[str, ...]:
     if isinstance(values, np.ndarray | list):
         return ()
     # Arrow's `columns` are the data, and one row of a pandas frame has the names as its `index`.
-    found = (getattr(values, attribute, None) for attribute in ("column_names", "columns", "index"))
+    # The static look-up passes over pandas' habit of showing columns as attributes.
+    attributes = ("column_names", "columns", "index")
+    found = (getattr(values, each) for each in attributes if getattr_static(values, each, None) is not None)
     labels = list(next((each for each in found if each is not None and not callable(each)), ()))
     if labels == list(range(len(labels))):
         return ()

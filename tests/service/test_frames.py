@@ -98,6 +98,13 @@ def test_names_that_differ_only_in_case_are_told_apart(client, name):
     assert client.recall_batch(name, frame[["A", "a"]]).labels.tolist() == ["0", "1"]
 
 
+def test_columns_may_be_named_like_a_frames_attributes(client, name):
+    frame = pd.DataFrame({"columns": [1, 0], "column_names": [0, 1], "index": [1, 1]})
+    client.store(name, frame)
+    assert client.names(name).neurons == list(frame)
+    assert client.recall(name, frame.iloc[0, ::-1]).label == "0"
+
+
 def test_a_frame_is_matched_to_the_version_that_answers_it(client, name):
     def replace(frame):
         client.set_weights(name, np.eye(3), patterns=frame, labels=["flu", "cold"])

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import hopfield
+from hopfield.v1 import hopfield_pb2 as pb
 from hopfield_storage.networks.versions import FORMAT
 from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
@@ -104,6 +105,25 @@ def test_every_kind_of_network_opens_in_processes_that_did_not_store_it(rig):
         kill(child)
         rig.restart(child)
     assert all_answers(rig.client()) == written
+
+
+def test_jobs_that_were_queued_or_finished_under_format_1_go_on(rig):
+    """Such a job had all its parts in the lane, and its results had no familiarities."""
+    client = rig.single().start(workers=0).client()
+    client.store("net", [[1, 0, 1]])
+    job = client.submit("net", [[1, 0, 1]] * 2)
+    redis = rig.nodes[0].redis
+    redis.hdel(keys.job(job.id), "queued", "submitted")
+    rig.worker()
+    assert job.result().labels.tolist() == ["0", "0"]
+
+    for field in [field for field in redis.hkeys(keys.job(job.id)) if field.startswith(b"result:")]:
+        response = pb.RecallResponse.FromString(redis.hget(keys.job(job.id), field))
+        response.columns[0].ClearField("familiarities")
+        redis.hset(keys.job(job.id), field, response.SerializeToString())
+    batch = job.result()
+    assert (batch[0].label, batch[0].familiarity, batch.familiarities.tolist()) == ("0", None, [None, None])
+    assert client.list_jobs()[0].submitted is None
 
 
 def test_a_newer_format_is_refused_and_left_alone(service, name):
