@@ -2,13 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench theory chaos soak stubs
+.PHONY: demo test test-quick test-generic lint bench familiarity theory chaos soak stubs
 
 demo: .venv/has-server
 	@$(BIN)/hopfield demo
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+# For use while editing: no faults, one client, one Redis, and a few examples of each property.
+test-quick: .venv/has-dev
+	$(BIN)/pytest --quick
+
+# The same bits are promised on any CPU, so the kernels are also tested without vector extensions.
+test-generic: .venv/has-dev
+	NUMBA_CPU_NAME=generic $(BIN)/pytest tests/core
 
 lint: .venv/has-dev
 	$(BIN)/ruff check
@@ -20,6 +28,9 @@ lint: .venv/has-dev
 # The peers get OpenBLAS's native kernel, whatever this machine has pinned.
 bench: .venv/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks
+
+familiarity: .venv/has-bench
+	$(BIN)/python -m benchmarks.familiarity
 
 theory: .venv/has-bench
 	$(BIN)/python -m benchmarks.theory

@@ -21,7 +21,7 @@ import hopfield_app
 
 Spins = NDArray[Any]
 
-RULES = ["hebb", "storkey", "generalized_inverse", "ridge", "logistic", "dense", "auto"]
+RULES = ["hebb", "storkey", "generalized_inverse", "ridge", "logistic", "dense"]
 PAIR_RULES = ["hebb", "pseudo_inverse", "generalized_inverse"]
 LOADS = [0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9]
 NOISE = [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]
@@ -136,7 +136,7 @@ def plot(lab: Lab, path: str) -> None:
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     by_load, by_noise = figure.subplots(1, 2, sharey=True)
     sets, letters = [lab.random(round(256 * load), 256) for load in LOADS], glyphs(string.ascii_uppercase)
-    for rule in RULES[:-1]:
+    for rule in RULES:
         by_load.plot(
             LOADS, [100 * lab.evaluate(each, rule, [0.1]).recall[0] for each in sets], ".-", label=rule
         )
