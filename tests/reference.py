@@ -11,6 +11,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
 from tests.reference_verdicts import nearest, reached_under_mask
 
@@ -171,8 +172,42 @@ def visiting_order(update, seed, iteration, fields, grid, candidates):
     return shuffled(len(fields), seed, iteration) if update == "random" else range(len(fields))
 
 
-def discrete_step(fields_of, grid, free, update, seed):
+def draws_on(saving, temperature, seed, iteration, draw):
+    """On with probability 1 / (1 + exp(-saving / temperature))."""
+    stream = mix(mix(2**64 - 1 - seed) + iteration)
+    chance = ((mix(stream + (draw + 1) * 0x9E3779B97F4A7C15) >> 12) + 0.5) / 2**52
+    return chance < expit(saving / temperature)
+
+
+def temperature_at(temperature, iteration):
+    if np.ndim(temperature):
+        return temperature[iteration - 1] if iteration <= len(temperature) else 0
+    return temperature or 0
+
+
+def scheduled_iterations(temperature, max_iterations):
+    return len(temperature) if np.ndim(temperature) else max_iterations if temperature else 0
+
+
+def discrete_step(fields_of, grid, free, update, seed, temperature=None, span=2):
+    """`span` is the difference between a neuron's two values."""
+
+    def sample(spins, iteration):
+        before, spins = spins, spins.copy()
+        for i in (
+            range(len(spins)) if update in ("sync", "sequential") else shuffled(len(spins), seed, iteration)
+        ):
+            saving = span * fields_of(before if update == "sync" else spins)[i]
+            if free[i]:
+                spins[i] = (
+                    1 if draws_on(saving, temperature_at(temperature, iteration), seed, iteration, i) else -1
+                )
+        return spins, math.inf
+
     def step(spins, iteration):
+        if temperature_at(temperature, iteration):
+            return sample(spins, iteration)
+
         def wanted(i, fields):
             return np.sign(fields[i]) if free[i] and abs(fields[i]) > grid else spins[i]
 
@@ -188,17 +223,17 @@ def discrete_step(fields_of, grid, free, update, seed):
     return step
 
 
-def settle(state, step, max_iterations, tolerance, deterministic, graded=False):
-    """All the states of a run, its outcome and its period."""
+def settle(state, step, max_iterations, tolerance, deterministic, scheduled=0, graded=False):
+    """All the states of a run, its outcome and its period. It outlasts the `scheduled` iterations."""
     states = [state]
     for iteration in range(1, max_iterations + 1):
         state, change = step(state, iteration)
         unknown = [] if graded else np.flatnonzero(state == 0)
         if len(unknown) and change == 0:
             state[unknown[0]] = -1
-        repeats = [t for t, earlier in enumerate(states) if np.array_equal(earlier, state)]
+        repeats = [t for t, earlier in enumerate(states) if t >= scheduled and np.array_equal(earlier, state)]
         states.append(state)
-        if not len(unknown) and change <= tolerance:
+        if iteration > scheduled and not len(unknown) and change <= tolerance:
             return states, "stable", 0
         if repeats and deterministic:
             return states, "oscillating", iteration - repeats[0]
@@ -210,7 +245,9 @@ def report(patterns, known, states, outcome, period, energy, middle=None):
     if middle is None:
         states[-1] = np.where(states[-1] > 0, 1.0, -1.0)  # neurons still unknown end off
     signs = [np.where(state[: patterns.shape[1]] > (middle or 0), 1, -1) for state in states]
-    energies = [float(energy(state)) for state in states]
+    energies = [
+        float(energy(state) if middle is None else energy(state, t)) for t, state in enumerate(states)
+    ]
     equal = np.flatnonzero((patterns == signs[-1]).all(axis=1))
     index = int(equal[0]) if len(equal) else -1
     if known is not None:
@@ -265,30 +302,51 @@ class Weighted:
         external_input=None,
         tolerance=None,
         gain=None,
+        temperature=None,
+        start_values=None,
     ):
         feed, (spins, free) = self.feed, start(probe, known)
         external = 0 if external_input is None else np.asarray(external_input)
         if gain is None:
             step = discrete_step(
-                lambda s: feed.fields(feed.values(s), external), feed.grid(external), free, update, seed
+                lambda s: feed.fields(feed.values(s), external),
+                feed.grid(external),
+                free,
+                update,
+                seed,
+                temperature,
+                2 - feed.binary,
             )
-            ending = settle(spins, step, max_iterations, tolerance or 0, update != "random")
+            scheduled = scheduled_iterations(temperature, max_iterations)
+            ending = settle(spins, step, max_iterations, tolerance or 0, update != "random", scheduled)
             return report(self.patterns, known, *ending, lambda s: self.energy(s, external))
+
+        gains = np.atleast_1d(gain)
+
+        def gain_at(iteration):
+            return gains[np.clip(iteration - 1, 0, len(gains) - 1)]
 
         def step(before, iteration):
             values, fields = before.copy(), feed.fields(before, external)
             for i in visiting_order(update, seed, iteration, fields, feed.grid(external), range(len(free))):
-                drive = gain * (fields if update == "sync" else feed.fields(values, external))[i]
+                drive = (
+                    gain_at(iteration) * (fields if update == "sync" else feed.fields(values, external))[i]
+                )
                 if free[i]:
                     values[i] = 1 / (1 + math.exp(min(-drive, 700))) if feed.binary else math.tanh(drive)
             return values, np.abs(values - before).max()
 
-        def energy(s):
+        def energy(s, iteration):
             integrals = x_log_x(s) + x_log_x(1 - s) if feed.binary else (x_log_x(1 + s) + x_log_x(1 - s)) / 2
-            return feed.energy(s, s, external) + integrals.sum() / gain
+            return feed.energy(s, s, external) + integrals.sum() / gain_at(iteration)
 
         tolerance = 1e-6 if tolerance is None else tolerance
-        ending = settle(feed.values(spins), step, max_iterations, tolerance, update != "random", graded=True)
+        first = (
+            feed.values(spins) if start_values is None else np.where(spins, start_values, feed.values(spins))
+        )
+        ending = settle(
+            first, step, max_iterations, tolerance, update != "random", len(gains) - 1, graded=True
+        )
         run = report(self.patterns, known, *ending, energy, middle=0.5 * feed.binary)
         run.activations = ending[0][-1]
         return run
@@ -328,21 +386,50 @@ class Pairs:
         return self.forward.energy(x, y) + self.backward.energy(y, x)
 
     def recall(
-        self, probe, *, update="sync", max_iterations=100, seed=0, known=None, tolerance=0, reverse=False
+        self,
+        probe,
+        *,
+        update="sync",
+        max_iterations=100,
+        seed=0,
+        known=None,
+        tolerance=0,
+        reverse=False,
+        temperature=None,
     ):
         if reverse:
             mirrored = Pairs(self.rule, self.outputs, self.patterns, self.backward, self.forward)
-            return mirrored.recall(probe, max_iterations=max_iterations, known=known, tolerance=tolerance)
+            return mirrored.recall(
+                probe,
+                max_iterations=max_iterations,
+                seed=seed,
+                known=known,
+                tolerance=tolerance,
+                temperature=temperature,
+            )
         (spins, free), p = start(probe, known), len(probe)
 
-        def step(state, _):
+        def signs(feed, source, iteration, first_draw):
+            if not (heat := temperature_at(temperature, iteration)):
+                return feed.signs(source)
+            savings = enumerate((2 - feed.binary) * feed.fields(feed.values(source)), first_draw)
+            return np.array([1 if draws_on(each, heat, seed, iteration, i) else -1 for i, each in savings])
+
+        def step(state, iteration):
             x, y = state[:p], state[p:]
-            y = np.where(self.forward.signs(x), self.forward.signs(x), y)
-            x = np.where(self.backward.signs(y) * free, self.backward.signs(y), x)
+            y = np.where(wanted := signs(self.forward, x, iteration, p), wanted, y)
+            x = np.where((wanted := signs(self.backward, y, iteration, 0)) * free, wanted, x)
             return np.concatenate([x, y]), (np.concatenate([x, y]) != state).sum()
 
         first = np.concatenate([spins, -np.ones(self.outputs.shape[1])])
-        ending = settle(first, step, max_iterations, tolerance or 0, deterministic=True)
+        ending = settle(
+            first,
+            step,
+            max_iterations,
+            tolerance or 0,
+            True,
+            scheduled_iterations(temperature, max_iterations),
+        )
         run = report(self.patterns, known, *ending, lambda state: self.energy(state[:p], state[p:]))
         run.output = ending[0][-1][p:].astype(int)
         return run
@@ -371,12 +458,22 @@ class Dense:
         return (on - off) / BETA / 2
 
     def recall(
-        self, probe, *, update="strongest", max_iterations=100, seed=0, known=None, tolerance=0, reverse=False
+        self,
+        probe,
+        *,
+        update="strongest",
+        max_iterations=100,
+        seed=0,
+        known=None,
+        tolerance=0,
+        reverse=False,
+        temperature=None,
     ):
         network = Dense(self.outputs, self.patterns) if reverse else self
         spins, free = start(probe, known)
-        step = discrete_step(network.fields, RESOLUTION, free, update, seed)
-        ending = settle(spins, step, max_iterations, tolerance or 0, update != "random")
+        step = discrete_step(network.fields, RESOLUTION, free, update, seed, temperature)
+        scheduled = scheduled_iterations(temperature, max_iterations)
+        ending = settle(spins, step, max_iterations, tolerance or 0, update != "random", scheduled)
         run = report(network.patterns, known, *ending, network.energy)
         if network.outputs is not None:
             run.output = network.outputs[

@@ -9,8 +9,9 @@ from .errors import Refused, Stopped, TooLarge
 from .evaluation import EvaluationCounts, EvaluationScores, EvaluationSlice, merge_evaluation, plan_evaluation
 from .learning import Learnt, from_weights, learn
 from .measuring import evaluate_slice
-from .memory import Memory, open_memory
+from .memory import Memory
 from .models import MODELS, Model
+from .opening import open_memory
 from .patterns import PatternSet
 from .runs import Options, Runs
 from .stop import Stop

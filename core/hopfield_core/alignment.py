@@ -23,13 +23,18 @@ def offset_count(max_shift: int) -> int:
     return (2 * max_shift + 1) ** 2
 
 
+def offsets_within(max_shift: int) -> Shifts:
+    """Every offset of up to `max_shift` pixels each way, the shortest first."""
+    steps = range(-int(max_shift), int(max_shift) + 1)
+    return np.array(sorted(itertools.product(steps, steps), key=lambda at: at[0] ** 2 + at[1] ** 2), np.int32)
+
+
 def align(
     patterns: PatternSet, probes: Bits, unknown: Bits, shape: tuple[int, ...], max_shift: int, stop: Stop
 ) -> Aligned:
     """Try every offset within `max_shift` pixels each way. Of equally near ones, the shortest wins."""
     rows, columns = map(int, shape)
-    steps = range(-int(max_shift), int(max_shift) + 1)
-    sources = np.arange(columns) - np.array(steps)[:, None]
+    sources = np.arange(columns) - np.arange(-int(max_shift), int(max_shift) + 1)[:, None]
     inside = pack(np.tile((sources >= 0) & (sources < columns), rows))
 
     def moved(pictures: Bits, shifts: Shifts) -> Bits:
@@ -37,9 +42,7 @@ def align(
         shift_pictures(pictures, shifts, columns, inside, result)
         return result
 
-    offsets = np.array(
-        sorted(itertools.product(steps, steps), key=lambda at: at[0] ** 2 + at[1] ** 2), np.int32
-    )
+    offsets = offsets_within(max_shift)
     best = np.full((len(probes), 1), FAR << KEY_SHIFT)
     chosen = np.zeros(len(probes), np.intp)
     for number, offset in enumerate(offsets[:, None]):

@@ -62,6 +62,18 @@ def neuron_values(bits: Bits, width: int, binary: bool) -> Floats:
     return unpack(bits, slice(0, width)).astype(np.float64) if binary else spins(bits, slice(0, width))
 
 
+def real_values(rows: Bits, width: int) -> Floats:
+    """The numbers in rows that hold the bits of `width` float32 values."""
+    return rows.view(np.float32)[:, :width].astype(np.float64)
+
+
+def real_rows(values: NDArray[Any]) -> Bits:
+    """The reverse of `real_values`. Zero has two spellings in float32, and this always uses the same."""
+    rows = np.zeros((len(values), word_count(32 * values.shape[1])), np.uint64)
+    rows.view(np.float32)[:, : values.shape[1]] = values.astype(np.float32) + np.float32(0)
+    return rows
+
+
 def blocks(length: int, breadth: int) -> Iterator[slice]:
     """Cut `length` rows or columns of `breadth` numbers into ranges of about 2 MB once unpacked."""
     step = max(2**18 // max(breadth, 1) // 8 * 8, 8 if breadth > 2**14 else 256)

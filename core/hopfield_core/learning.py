@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .bits import Floats, Indices, blocks
 from .models import DEFAULT_RULE, MODELS
-from .patterns import PatternSet
+from .patterns import PatternSet, conflicts, distinct
 from .rules.training import LayerWeights, TrainingSet
 from .stop import Stop
 from .weight_matrix import WeightMatrix
@@ -19,8 +19,9 @@ from .weight_matrix import WeightMatrix
 class Learnt:
     """What learning adds to the patterns.
 
-    `arrays` is a stored format. It is empty for `dense`, and otherwise holds little-endian float64 arrays,
-    with X and Y the input and output patterns as rows of ±1 (Y = X unless they are pairs):
+    `arrays` is a stored format. It is empty for `dense`, and if there are no patterns. Otherwise it holds
+    little-endian float64 arrays, with X and Y the distinct input and output patterns as rows of ±1, in the
+    order stored (Y = X unless they are pairs):
 
         matrix      (q, p)  W in full. If it is absent, W = Yᵀ core X - diag(diagonal)
         core        (P, P)  the identity if absent
@@ -32,7 +33,7 @@ class Learnt:
 
     rule: str  # the rule in force, never "auto"
     arrays: dict[str, NDArray[Any]]
-    unstable: Indices  # the patterns or pairs that do not hold
+    unstable: Indices  # the indices of the patterns or pairs that do not hold
     symmetric: bool  # with a zero diagonal, so that recall one neuron at a time must settle
 
 
@@ -47,7 +48,7 @@ def learn(
     stop: Stop,
     admit: Callable[[int], None] = lambda _: None,
 ) -> Learnt:
-    """Learn distinct patterns, or pairs of patterns and outputs. `thresholds` add to the learnt ones.
+    """Learn patterns, or pairs of patterns and outputs. `thresholds` add to the learnt ones.
 
     Before a rule allocates its matrices it tells `admit` their size in bytes, which may wait for room.
     """
@@ -55,8 +56,10 @@ def learn(
     rule = DEFAULT_RULE if rule == "auto" else rule
     model, paired = MODELS[rule], outputs is not None
     symmetric = model.symmetric_pairs if paired else model.symmetric
-    if model.learn_weights is None:
-        return Learnt(rule, {}, patterns.repeats, symmetric)
+    if model.learn_weights is None or not len(patterns):
+        return Learnt(rule, {}, patterns.indices_of(conflicts(patterns, outputs)[:, 1]), symmetric)
+
+    patterns, outputs, kinds = distinct(patterns, outputs)
 
     targets = patterns if outputs is None else outputs
     forward = TrainingSet(rule, patterns, targets, paired, max_bytes, stop, admit)
@@ -71,7 +74,7 @@ def learn(
         layers = [(w, theta + share) for (w, theta), share in zip(layers, shares, strict=False)]
     arrays = layers[-1][0].to_arrays() | (layers[0][0].to_arrays("backward_") if paired else {})
     arrays |= _threshold_arrays(np.concatenate([theta for _, theta in layers]))
-    return Learnt(rule, arrays, _find_unstable(layers, binary, stop), symmetric)
+    return Learnt(rule, arrays, np.flatnonzero(_are_unstable(layers, binary, stop)[kinds]), symmetric)
 
 
 def from_weights(matrix: Floats, thresholds: Floats | None) -> Learnt:
@@ -88,8 +91,8 @@ def _threshold_arrays(thresholds: Floats | None) -> dict[str, NDArray[Any]]:
     return {"thresholds": np.array(thresholds, "<f8")} if thresholds is not None and thresholds.any() else {}
 
 
-def _find_unstable(layers: list[LayerWeights], binary: bool, stop: Stop) -> Indices:
-    """The patterns at which some neuron would flip, or all of them if W and θ have collapsed to zero."""
+def _are_unstable(layers: list[LayerWeights], binary: bool, stop: Stop) -> NDArray[np.bool_]:
+    """True for the patterns at which some neuron would flip, or for all if W and θ have collapsed to zero."""
     leaving = np.zeros(len(layers[0][0].target), bool)
     collapsed = True
     for weights, thresholds in layers:
@@ -98,4 +101,4 @@ def _find_unstable(layers: list[LayerWeights], binary: bool, stop: Stop) -> Indi
         # Weights learnt from the patterns are zero if every field is, at these and at their inverses.
         if signs.any() or weights.signs(thresholds, stop, binary=binary, inverted=True).any():
             collapsed = False
-    return np.flatnonzero(leaving | collapsed)
+    return leaving | collapsed

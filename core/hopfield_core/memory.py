@@ -1,152 +1,86 @@
-"""A network that is ready to recall."""
+"""What every kind of network offers once it is loaded."""
 
-from collections import defaultdict
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from . import neighbours
-from .alignment import align, offset_count
-from .bits import Bits, Floats, Indices, all_on
-from .compiler.arrays import array_bytes, kernel_array
-from .engine.codes import FamiliarityCode
-from .engine.familiarity import RIVALS, Criteria
-from .engine.inputs import ProbeBatch
-from .engine.nearest import FAR, INDEX_MASK
-from .engine.settle import RunEnds
-from .models import MODELS, Model
-from .networks import open_network
+from .bits import Bits, Floats, Indices, word_count
+from .engine.codes import FamiliarityCode, MatchCode, OutcomeCode
+from .models import Model
 from .patterns import PatternSet
-from .runner import Runner
 from .runs import Options, Runs
 from .stop import Stop
-from .weight_matrix import Arrays
 
 
-class Memory:
+class Memory(ABC):
     """One version of a network. Any number of threads may use it at once."""
 
-    def __init__(
-        self, model: Model, patterns: PatternSet, outputs: PatternSet | None, binary: bool, arrays: Arrays
-    ) -> None:
+    nbytes = 0
+    """What it holds beside its patterns."""
+
+    def __init__(self, model: Model, patterns: PatternSet, outputs: PatternSet | None) -> None:
         self.model, self.patterns, self.outputs = model, patterns, outputs
-        self._network = open_network(model, patterns, outputs, binary, arrays)
-        self._idle: dict[tuple[bool, bool], list[Runner]] = defaultdict(list)  # by reverse and graded
-        runner = Runner(self._network, patterns, reverse=False, graded=False)
-        self._idle[False, False].append(runner)
-        shared = patterns.index, None if outputs is None else outputs.index
-        self.nbytes = array_bytes((*vars(runner).values(), *arrays.values()), without=shared)
 
-    def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs:
-        reverse, graded = bool(options.reverse), options.gain is not None
-        probed, other = self._sides(reverse)
+    @abstractmethod
+    def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs: ...
 
-        probes, unknown = kernel_array(probes, np.uint64), _unknown(probed, options.known)
-        unobserved, shifts = unknown, None
-        if options.max_shift:
-            probes, unknown, outside, shifts = align(
-                probed, probes, unknown, options.shape, options.max_shift, stop
-            )
-            unobserved = unknown | outside
-        rankings = neighbours.rank(probed, probes, max(options.top, RIVALS + 1), stop, unknown)
-        batch = ProbeBatch(probes, unknown, _clamped(probed, unknown, options), rankings)
-        runner = self._take_runner(reverse, graded)
-        ends, oscillating = runner.settle(batch, options, stop)
-        cycles = runner.cycles(batch, ends, options, stop) if oscillating else ends.states[:0]
-        trace = runner.trace(batch, ends, options, stop) if options.trace else None
-        self._idle[reverse, graded].append(runner)
-
-        nearest = neighbours.match(probed, batch, ends, options.top, stop)
-        verdicts = neighbours.judge(
-            probed, self.label_ids(reverse), batch, unobserved, _criteria(probed, options)
-        )
-        outputs = None
-        if other is not None:
-            outputs = ends.extra_state if self.model.has_fields else _paired_rows(probed, other, ends, stop)
-        named = ends.indices.copy()
-        named[verdicts.familiarities == FamiliarityCode.UNFAMILIAR.value] = -1
-        return Runs(
-            states=ends.states,
-            outputs=outputs,
-            outcomes=ends.outcomes,
-            iterations=ends.iterations,
-            energies=ends.energies,
-            periods=ends.periods,
-            matches=ends.matches,
-            indices=ends.indices,
-            named=named,
-            familiarities=verdicts.familiarities,
-            nearest=nearest.indices,
-            distances=nearest.distances,
-            ambiguous=verdicts.ambiguous,
-            above_noise=verdicts.above_noise,
-            shifts=shifts,
-            cycles=cycles,
-            activations=ends.extra_state.view(np.float64) if graded else None,
-            trace_states=None if trace is None else trace.states,
-            trace_energies=None if trace is None else trace.energies,
-        )
-
-    def energy(self, states: Bits, outputs: Bits | None, external_input: Floats | None, stop: Stop) -> Floats:
+    @abstractmethod
+    def energy(
+        self,
+        states: Bits,
+        outputs: Bits | None,
+        external_input: Floats | None,
+        stop: Stop,
+        beta: float | None = None,
+    ) -> Floats:
         """The energy of each state; for pairs with weights, together with its output."""
-        states, no_mask = kernel_array(states, np.uint64), self.patterns.no_mask
-        batch = ProbeBatch(states, no_mask, no_mask, neighbours.rank(self.patterns, states, 2, stop))
-        runner = self._take_runner(reverse=False, graded=False)
-        ends, _ = runner.settle(
-            batch, Options(max_iterations=0, external_input=external_input), stop, outputs
-        )
-        self._idle[False, False].append(runner)
-        return ends.energies
 
     def label_ids(self, reverse: bool = False) -> Indices:
         """Equal for patterns that are the same answer: those of one label or, in pairs, of one other side."""
-        probed, other = self._sides(reverse)
+        probed, other = self.sides(reverse)
         return probed.label_ids if other is None else other.index.earliest
 
-    def _sides(self, reverse: bool) -> tuple[PatternSet, PatternSet | None]:
+    def sides(self, reverse: bool) -> tuple[PatternSet, PatternSet | None]:
         """The side that is probed and, for pairs, the other."""
         if reverse and self.outputs is not None:
             return self.outputs, self.patterns
         return self.patterns, self.outputs
 
-    def _take_runner(self, reverse: bool, graded: bool) -> Runner:
-        try:
-            return self._idle[reverse, graded].pop()
-        except IndexError:
-            return Runner(self._network, self._sides(reverse)[0], reverse=reverse, graded=graded)
 
+class EmptyMemory(Memory):
+    """A network with no patterns yet. It leaves every probe as it is, and knows none."""
 
-def _unknown(probed: PatternSet, known: Bits | None) -> Bits:
-    return probed.no_mask if known is None else kernel_array(all_on(probed.width) & ~known, np.uint64)
+    def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs:
+        count, (probed, other) = len(probes), self.sides(options.reverse)
+        nobody = np.full(count, -1, np.int32)
+        states = probes if options.known is None or probed.real else probes & options.known
+        return Runs(
+            states=states,
+            outputs=None if other is None else np.zeros((count, word_count(other.row_bits)), np.uint64),
+            outcomes=np.full(count, OutcomeCode.STABLE, np.uint8),
+            iterations=np.ones(count, np.uint32),
+            energies=np.zeros(count),
+            periods=np.zeros(count, np.uint32),
+            matches=np.full(count, MatchCode.SPURIOUS, np.uint8),
+            indices=nobody,
+            named=nobody,
+            familiarities=np.full(count, FamiliarityCode.UNFAMILIAR, np.uint8),
+            nearest=np.zeros((count, 0), np.int32),
+            distances=np.zeros((count, 0), np.uint32),
+            ambiguous=np.zeros(count, np.uint8),
+            above_noise=np.zeros(count),
+            shifts=np.zeros((count, 2), np.int32) if options.max_shift else None,
+            cycles=states[:0],
+            trace_states=states.repeat(2, axis=0) if options.trace else None,
+            trace_energies=np.zeros(2 * count) if options.trace else None,
+        )
 
-
-def _clamped(probed: PatternSet, unknown: Bits, options: Options) -> Bits:
-    if options.known is None:
-        return probed.no_mask
-    clamped = all_on(probed.width) & ~unknown
-    if options.free_if_complete:
-        clamped[~unknown.any(axis=1)] = 0
-    return clamped
-
-
-def _criteria(probed: PatternSet, options: Options) -> Criteria:
-    max_distance = -1 if options.max_distance is None else min(int(options.max_distance), FAR)
-    return Criteria(probed.width, len(probed), offset_count(int(options.max_shift)), max_distance)
-
-
-def _paired_rows(probed: PatternSet, other: PatternSet, ends: RunEnds, stop: Stop) -> Bits:
-    """The other side of the pair that each run reached or, failing that, of the one nearest to its end."""
-    indices = ends.indices
-    if len(spurious := np.flatnonzero(indices < 0)):
-        indices = indices.copy()
-        indices[spurious] = neighbours.rank(probed, ends.states[spurious], 1, stop)[:, 0] & INDEX_MASK
-    return other.rows[indices]
-
-
-def open_memory(
-    rule: str, patterns: PatternSet, outputs: PatternSet | None, *, binary: bool, arrays: Arrays
-) -> Memory:
-    """Make a network ready from its patterns and the arrays of `learn` or `from_weights`.
-
-    Given weights may come with no patterns, or with any that results should be compared with.
-    """
-    return Memory(MODELS[rule], patterns, outputs, binary, arrays)
+    def energy(
+        self,
+        states: Bits,
+        outputs: Bits | None,
+        external_input: Floats | None,
+        stop: Stop,
+        beta: float | None = None,
+    ) -> Floats:
+        return np.zeros(len(states))

@@ -36,7 +36,7 @@ def judge(
     patterns: PatternSet, label_ids: Indices, batch: ProbeBatch, unobserved: Bits, criteria: Criteria
 ) -> Verdicts:
     """Each probe's familiarity. With no patterns there is no verdict."""
-    probes, unknown, _, rankings = batch
+    probes, unknown, rankings = batch.probes, batch.unknown, batch.rankings
     verdicts = Verdicts(
         np.zeros(len(probes), np.uint8), np.zeros(len(probes)), np.zeros(len(probes), np.uint8)
     )

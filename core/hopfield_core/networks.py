@@ -45,7 +45,7 @@ class RecurrentNetwork:
         self, patterns: PatternSet, arrays: Arrays, coding: NeuronCoding, *, symmetric: bool
     ) -> None:
         self.energy_always_falls = symmetric
-        self._matrix = WeightMatrix.from_arrays(patterns, patterns, arrays)
+        self._matrix = WeightMatrix.from_arrays(patterns, None, arrays)
         self._thresholds = arrays.get("thresholds", np.zeros(patterns.width))
         self._coding = coding
         self._make_weights = self._matrix.prepare(
@@ -68,7 +68,7 @@ class PairNetwork:
 
     def __init__(self, inputs: PatternSet, outputs: PatternSet, arrays: Arrays, coding: NeuronCoding) -> None:
         self._forward = WeightMatrix.from_arrays(inputs, outputs, arrays)
-        self._backward = WeightMatrix.from_arrays(outputs, inputs, arrays, "backward_")
+        self._backward = WeightMatrix.from_arrays(inputs, outputs, arrays, backward=True)
         self._thresholds = arrays.get("thresholds", np.zeros(inputs.width + outputs.width))
         self._coding = coding
         binary = coding is not NeuronCoding.BIPOLAR

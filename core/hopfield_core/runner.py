@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import Bits, blocks
+from .bits import Bits, Floats, blocks, unpack
 from .engine.full import make_start_fields
 from .engine.history import make_history
-from .engine.inputs import ProbeBatch, RunSettings, select_runs
+from .engine.inputs import FlipLog, ProbeBatch, RunSettings, select_runs
 from .engine.layer import with_input
 from .engine.orders import RANDOM, SYNC, UPDATES
 from .engine.settle import RunEnds, TraceBuffer, settle_all
@@ -23,6 +23,9 @@ _USUAL_ITERATIONS = 1000
 _MIN_PRODUCT_PROBES, _MIN_PRODUCT_WIDTH = 16, 512
 _NO_TRACE = TraceBuffer(np.zeros((0, 3), np.int64), np.zeros((0, 0), np.uint64), np.zeros(0))
 
+_NO_FLIPS = FlipLog(np.zeros(0, np.uint32), np.zeros(0), np.zeros(1, np.int64))
+_ZERO = np.zeros(1)
+
 _KernelCall = tuple[Any, ProbeBatch, RunEnds, TraceBuffer]
 
 
@@ -34,7 +37,7 @@ class Runner:
         self._stored = probed.index
         self._always_sync = isinstance(network, PairNetwork)
         self._energy_always_falls = network.energy_always_falls and not graded
-        remembered = len(probed) if network.remembers_fixed_points and not graded else 0
+        remembered = probed.size if network.remembers_fixed_points and not graded else 0
         self._fixed_point_energies = np.full(remembered, np.nan)
         self._starts_by_product = not len(probed) and not graded and probed.width >= _MIN_PRODUCT_WIDTH
         self._history = make_history(_USUAL_ITERATIONS)
@@ -46,6 +49,7 @@ class Runner:
         stop: Stop,
         outputs: Bits | None = None,
         trace: TraceBuffer = _NO_TRACE,
+        flips: FlipLog = _NO_FLIPS,
     ) -> tuple[RunEnds, int]:
         """How the runs end, and how many oscillate. The other layer of pairs starts as `outputs`, or off."""
         dynamics: Any = self._dynamics
@@ -60,7 +64,7 @@ class Runner:
         ends = _make_ends(batch.probes, len(dynamics.extra_state))
         if outputs is not None:
             ends.extra_state[:] = outputs
-        settings = self._settings(options, stop)
+        settings = self._settings(options, flips, stop)
         calls: Iterable[_KernelCall] = [(dynamics, batch, ends, trace)]
         if self._starts_by_product and len(batch.probes) >= _MIN_PRODUCT_PROBES:
             calls = _started_by_product(dynamics, batch, ends, trace)
@@ -83,6 +87,17 @@ class Runner:
     def trace(self, batch: ProbeBatch, ends: RunEnds, options: Options, stop: Stop) -> TraceBuffer:
         return self._replay(batch, np.zeros_like(ends.iterations), ends.iterations + 1, options, stop)
 
+    def flips(self, batch: ProbeBatch, trace: TraceBuffer, options: Options, stop: Stop) -> FlipLog:
+        """The flips that lead from each traced state to the next."""
+        changes = trace.states ^ np.roll(trace.states, 1, axis=0)
+        changes[trace.windows[:, 2]] = 0  # a run's first state follows from none
+        steps, neurons = np.nonzero(unpack(changes, slice(0, self._dynamics.layer.width)))
+        flips = FlipLog(neurons.astype(np.uint32), trace.energies[steps], np.zeros(1, np.int64))
+        # Where neurons flip one at a time, a second run finds their order and the energies between.
+        if options.gain is None and not self._always_sync and options.update != "sync":
+            self.settle(batch, options, stop, flips=flips)
+        return flips
+
     def _replay(
         self, batch: ProbeBatch, first: NDArray[Any], counts: NDArray[Any], options: Options, stop: Stop
     ) -> TraceBuffer:
@@ -94,21 +109,37 @@ class Runner:
         self.settle(batch, options, stop, trace=trace)
         return trace
 
-    def _settings(self, options: Options, stop: Stop) -> RunSettings:
+    def _settings(self, options: Options, flips: FlipLog, stop: Stop) -> RunSettings:
         update = SYNC if self._always_sync else UPDATES.index(options.update)
         tolerance = options.tolerance
         if tolerance is None:
             tolerance = 0.0 if options.gain is None else _GRADED_TOLERANCE
+        gains = _ZERO if options.gain is None else np.array(options.gain, np.float64, ndmin=1)
+        temperatures = _temperatures(options)
+        # A constant temperature is never over. Any other schedule is at its last entry.
+        scheduled = (
+            int(options.max_iterations) if temperatures[-1] else max(len(gains), len(temperatures)) - 1
+        )
         return RunSettings(
             update=update,
             max_iterations=int(options.max_iterations),
             tolerance=float(tolerance),
-            gain=float(options.gain or 0.0),
-            seed=np.uint64(options.seed),
+            gains=gains,
+            temperatures=temperatures,
+            scheduled=scheduled,
             has_mask=options.known is not None,
             may_cycle=update == SYNC or (update != RANDOM and not self._energy_always_falls),
+            flips=flips,
             stop=stop.flag,
         )
+
+
+def _temperatures(options: Options) -> Floats:
+    """The temperature of each iteration, of which the last holds for the rest of the run."""
+    if options.temperature is None:
+        return _ZERO
+    given = np.array(options.temperature, np.float64)
+    return np.append(given, 0.0) if given.ndim else given.reshape(1)
 
 
 def _started_by_product(

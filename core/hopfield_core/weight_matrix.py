@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import Bits, Floats, blocks, neuron_values, pack, spins
+from .bits import Bits, Floats, blocks, neuron_values, pack, real_values, spins
 from .engine.factored import FactoredWeights, mark_all, prepare_factored
 from .engine.full import prepare_full, summable
 from .engine.inputs import ProbeBatch
 from .engine.layer import NeuronCoding, make_layer
 from .engine.weights import MatrixWeights
-from .patterns import PatternSet
+from .patterns import PatternSet, distinct
 from .stop import Stop
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -48,8 +48,15 @@ class WeightMatrix:
 
     @classmethod
     def from_arrays(
-        cls, source: PatternSet, target: PatternSet, arrays: Arrays, prefix: str = ""
+        cls, patterns: PatternSet, outputs: PatternSet | None, arrays: Arrays, *, backward: bool = False
     ) -> "WeightMatrix":
+        """The weights from a network's patterns to its outputs, or to themselves; or else `backward`."""
+        prefix = "backward_" if backward else ""
+        if prefix + "matrix" not in arrays:
+            patterns, outputs, _ = distinct(patterns, outputs)
+        source, target = patterns, patterns if outputs is None else outputs
+        if backward:
+            source, target = target, source
         parts = (arrays.get(prefix + part) for part in _PARTS)
         return cls(source, target, float(arrays[prefix + "bound"][0]), *parts)
 
@@ -143,14 +150,13 @@ def weight_blocks(
     patterns: PatternSet, outputs: PatternSet | None, arrays: Arrays, *, backward: bool = False
 ) -> Iterator[Floats]:
     """A network's weights, a few rows at a time. A dense network, which has no arrays, gives its patterns."""
-    if not arrays:
-        step = max(1, _BLOCK_FLOATS // patterns.width)
-        starts = range(0, len(patterns), step)
-        return (spins(patterns.rows[start : start + step], slice(0, patterns.width)) for start in starts)
-    targets = patterns if outputs is None else outputs
-    if backward:
-        return WeightMatrix.from_arrays(targets, patterns, arrays, "backward_").row_blocks()
-    return WeightMatrix.from_arrays(patterns, targets, arrays).row_blocks()
+    if arrays:
+        yield from WeightMatrix.from_arrays(patterns, outputs, arrays, backward=backward).row_blocks()
+        return
+    step = max(1, _BLOCK_FLOATS // patterns.width)
+    for start in range(0, len(patterns), step):
+        rows = patterns.rows[patterns.positions_of(np.arange(start, min(start + step, len(patterns))))]
+        yield real_values(rows, patterns.width) if patterns.real else spins(rows, slice(0, patterns.width))
 
 
 def mirror_upper_triangle(matrix: Floats) -> None:

@@ -1,7 +1,7 @@
 """Damages patterns, to try a network out.
 
 Both the core and the commands do that, and the commands run without Numba, so this needs NumPy alone.
-States are booleans, and the first axis counts them.
+The first axis of an array counts its states.
 """
 
 import math
@@ -35,3 +35,18 @@ def erased(states: Booleans, share: float, rng: np.random.Generator) -> Booleans
         other_axes = tuple(each for each in range(1, states.ndim) if each != axis)
         block = block & np.expand_dims((offsets >= 0) & (offsets < length), other_axes)
     return states & ~block
+
+
+def noisy(
+    states: NDArray[np.float64],
+    share: float,
+    rng: np.random.Generator,
+    ranges: NDArray[np.float64] | None = None,
+) -> NDArray[np.float64]:
+    """A copy of real values with Gaussian noise, whose standard deviation is that share of their range.
+
+    That is each state's own range, from its lowest value to its highest, unless `ranges` gives the neurons'.
+    """
+    if ranges is None:
+        ranges = np.ptp(states, axis=tuple(range(1, states.ndim)), keepdims=True)
+    return states + share * ranges * rng.standard_normal(states.shape)

@@ -25,4 +25,8 @@ def _only_the_warmed_types(_warm):
     with event.install_recorder("numba:compile") as compilations:
         yield
     compiled = [each.data["dispatcher"].py_func for _, each in compilations.buffer]
-    assert not [each for each in compiled if str(each.__module__).startswith("hopfield_core.engine")]
+    assert not [
+        each
+        for each in compiled
+        if str(each.__module__).startswith(("hopfield_core.engine", "hopfield_core.real"))
+    ]

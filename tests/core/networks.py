@@ -79,6 +79,14 @@ def recall(memory, probes, known=None, **options):
     return memory.recall(to_bits(probes), options, core.Stop())
 
 
+def evaluate(memory, noise=(0.0, 0.1, 0.5), probes=200, seconds_per_probe=1e-6):
+    patterns = memory.patterns
+    options = {"noise": noise, "probes": probes, "seed": 0, "shape": (patterns.width,), "stop": core.Stop()}
+    parts = core.plan_evaluation(patterns.row_bits, len(patterns), len(noise), probes, seconds_per_probe)
+    counts = [core.evaluate_slice(memory, part, **options) for part in parts]
+    return core.merge_evaluation(counts, memory.model, noise=noise, unstable=False, real=patterns.real)
+
+
 def close(expected):
     return pytest.approx(expected, rel=1e-8, abs=1e-7)
 

@@ -4,15 +4,7 @@ import pytest
 import hopfield_core as core
 from hopfield_damage import erased, flipped
 
-from .networks import damaged, distinct, from_weights, learn, random_spins, recall
-
-
-def evaluate(memory, noise=(0.0, 0.1, 0.5), seconds_per_probe=1e-6):
-    width, count = memory.patterns.width, len(memory.patterns)
-    options = {"noise": noise, "probes": 200, "seed": 0, "shape": (width,), "stop": core.Stop()}
-    parts = core.plan_evaluation(width, count, len(noise), 200, seconds_per_probe)
-    counts = [core.evaluate_slice(memory, part, **options) for part in parts]
-    return core.merge_evaluation(counts, memory.model, noise=noise, unstable=False)
+from .networks import damaged, distinct, evaluate, from_weights, learn, random_spins, recall
 
 
 def test_an_overloaded_rule_falls_behind_the_optimum_and_is_told_so():
@@ -27,8 +19,8 @@ def test_an_overloaded_rule_falls_behind_the_optimum_and_is_told_so():
 
 def test_the_scores_do_not_depend_on_the_slices(rng):
     memory = learn("hebb", distinct(damaged(rng, np.ones((300, 40), int), 0.15)))[1]
-    assert len(core.plan_evaluation(40, 300, 3, 200, 1.0)) > 3 * len(
-        core.plan_evaluation(40, 300, 3, 200, 1e-6)
+    assert len([*core.plan_evaluation(40, 300, 3, 200, 1.0)]) > 3 * len(
+        [*core.plan_evaluation(40, 300, 3, 200, 1e-6)]
     )
     assert evaluate(memory, seconds_per_probe=1.0) == evaluate(memory)
 

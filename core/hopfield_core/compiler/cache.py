@@ -5,6 +5,7 @@ load a stale one after a change to any kernel that it calls. And it numbers its 
 processes share without a lock, so workers that compile at once could load each other's kernels.
 """
 
+import functools
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -13,30 +14,37 @@ import numba
 from numba.core import caching
 
 _PACKAGE = Path(__file__).parents[1]
-_KERNEL_FILES = sorted([*_PACKAGE.glob("compiler/*.py"), *_PACKAGE.glob("engine/*.py")])
-_SOURCE_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _KERNEL_FILES)).hexdigest()[:16]
+_SHARED_FOLDERS = {_PACKAGE / "compiler", _PACKAGE / "engine"}
 
 
 def cache_on_disk(dispatcher: Any) -> None:
     cache = dispatcher._cache = caching.FunctionCache(dispatcher.py_func)
-    cache._cache_file = _CacheFiles(cache.cache_path, dispatcher.__name__)
+    digest = _source_digest(Path(dispatcher.py_func.__code__.co_filename).parent)
+    cache._cache_file = _CacheFiles(cache.cache_path, dispatcher.__name__, digest)
+
+
+@functools.cache
+def _source_digest(folder: Path) -> str:
+    """Of all that a kernel may call: the files of its own folder, and of those that all kernels share."""
+    files = sorted(path for each in {folder, *_SHARED_FOLDERS} for path in each.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 class _CacheFiles:
-    """A file for each compiled kernel, named after the source of all kernels, its signature and the CPU."""
+    """A file for each compiled kernel, named after its sources, its signature and the CPU."""
 
-    def __init__(self, folder: str, name: str) -> None:
-        self._folder, self._name = folder, name
+    def __init__(self, folder: str, name: str, digest: str) -> None:
+        self._folder, self._name, self._digest = folder, name, digest
 
     def load(self, key: object) -> Any:
         return self._file(key).load(key)
 
     def save(self, key: object, data: object) -> None:
         for path in Path(self._folder).glob(f"{self._name}-*.nb[ic]"):
-            if _SOURCE_DIGEST not in path.name:
+            if self._digest not in path.name:
                 path.unlink(missing_ok=True)
         self._file(key).save(key, data)
 
     def _file(self, key: object) -> Any:
         variant = hashlib.sha256(repr((key, numba.__version__)).encode()).hexdigest()[:16]
-        return caching.IndexDataCacheFile(self._folder, f"{self._name}-{_SOURCE_DIGEST}-{variant}", None)
+        return caching.IndexDataCacheFile(self._folder, f"{self._name}-{self._digest}-{variant}", None)

@@ -83,6 +83,39 @@ class _Call:
         function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}.{suffix}")
         return self.builder.call(function, values)
 
+    def has(self, feature: str) -> bool:
+        """Whether the CPU that is compiled for has an extension."""
+        return f"+{feature}" in self.context.codegen().magic_tuple()[2].split(",")
+
+    def x86(self, name: str, bits: int, *values: Any) -> Any:
+        """Call an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
+        first = values[0].type
+        result = ir.VectorType(ir.IntType(bits), first.count * first.element.width // bits)
+        signature = ir.FunctionType(result, [value.type for value in values])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.x86.{name}"), values
+        )
+
+    def as_bytes(self, vector: Any) -> Any:
+        return self.builder.bitcast(
+            vector, ir.VectorType(ir.IntType(8), vector.type.count * vector.type.element.width // 8)
+        )
+
+    def piecewise(self, size: int, compute: Callable[..., Any], *vectors: Any) -> Any:
+        """Apply `compute` to one register of `size` elements at a time, and join the results."""
+        starts = range(0, VECTOR_SIZE, size)
+        parts = [
+            compute(*(self.pick(each, range(start, start + size)) for each in vectors)) for start in starts
+        ]
+        while len(parts) > 1:
+            both = list(range(2 * parts[0].type.count))
+            choice = ir.Constant(ir.VectorType(_INT32, len(both)), both)
+            parts = [
+                self.builder.shuffle_vector(low, high, choice)
+                for low, high in zip(parts[::2], parts[1::2], strict=True)
+            ]
+        return parts[0]
+
     def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
         """Combine the halves of argument 0 until one element is left."""
         vector = self.values[0]
@@ -149,10 +182,8 @@ def where(call: _Call) -> Any:
 def look_up(call: _Call) -> Any:
     """look_up(table, indices): table[index % 16] in each 16-bit element. The table repeats after 16."""
     builder, (table, indices) = call.builder, call.values
-    if "+avx512bw" in call.context.codegen().magic_tuple()[2]:
-        signature = ir.FunctionType(table.type, [table.type, table.type])
-        permute = cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.avx512.permvar.hi.512")
-        return builder.call(permute, [table, indices])
+    if call.has("avx512bw"):
+        return call.x86("avx512.permvar.hi.512", 16, table, indices)
     # Spelt out element by element, which LLVM turns into the byte shuffles that the CPU has.
     entries, found = call.pick(table, range(16)), table
     indices = builder.and_(indices, ir.Constant(indices.type, [15] * VECTOR_SIZE))
@@ -164,9 +195,42 @@ def look_up(call: _Call) -> Any:
 
 @_instruction(lambda vector, dtype: _VectorType(dtype.instance_type))
 def convert(call: _Call) -> Any:
-    """convert(vector, dtype): integers to floats, or floats to integers by dropping the fraction."""
-    change = call.builder.sitofp if isinstance(call.result.dtype, types.Float) else call.builder.fptosi
+    """convert(vector, dtype): integers to floats, floats to wider ones, or floats cut to integers."""
+    if isinstance(call.result.dtype, types.Integer):
+        change = call.builder.fptosi
+    else:
+        change = call.builder.fpext if isinstance(call.types[0].dtype, types.Float) else call.builder.sitofp
     return change(call.values[0], call.context.get_value_type(call.result))
+
+
+@_instruction(lambda sums, unsigned, signed: sums)
+def add_byte_products(call: _Call) -> Any:
+    """add_byte_products(sums, unsigned, signed): adds to each int32 the dot product of four bytes.
+
+    Each element of `unsigned` holds four bytes from 0 to 255, and the number `signed` four from -64 to 64.
+    With larger ones, the 16-bit sums of AVX2 would overflow.
+    """
+    builder, (sums, unsigned, _) = call.builder, call.values
+    signed = call.vector(2, call.result)
+    if call.has("avx512vnni"):
+        return call.piecewise(
+            16, lambda *parts: call.x86("avx512.vpdpbusd.512", 32, *parts), sums, unsigned, signed
+        )
+    if call.has("avx2"):
+
+        def products(left: Any, right: Any) -> Any:
+            pairs = call.x86("avx2.pmadd.ub.sw", 16, call.as_bytes(left), call.as_bytes(right))
+            return call.x86("avx2.pmadd.wd", 32, pairs, ir.Constant(pairs.type, [1] * 16))
+
+        return builder.add(sums, call.piecewise(8, products, unsigned, signed))
+    for bits in (0, 8, 16, 24):
+        up, down = (ir.Constant(sums.type, [count] * VECTOR_SIZE) for count in (bits, 24))
+        left, right = (
+            builder.lshr(builder.shl(unsigned, up), down),
+            builder.ashr(builder.shl(signed, up), down),
+        )
+        sums = builder.add(sums, builder.mul(left, right))
+    return sums
 
 
 @_instruction(lambda vector: vector)

@@ -29,7 +29,7 @@ from ..compiler.simd import (
 from .inputs import ProbeBatch, StopFlag
 from .layer import Layer
 from .nearest import FAR, INDEX_MASK, KEY_SHIFT
-from .pattern_index import PatternIndex, tile_distances
+from .pattern_index import PatternIndex, best_of_equals, tile_distances
 from .words import bit, copy_row, count_bits, hamming_distance, set_bit
 
 Numbers = NDArray[np.int32]
@@ -37,7 +37,9 @@ Numbers = NDArray[np.int32]
 BETA = 32.0
 
 _MARGIN = 3  # the shortlist has the patterns at most this many bits farther than the nearest
-_LENGTH, _CONTENDERS, _BEST, _CEILING = range(4)
+# The shortlist's length, the number of contenders, the best overlap, the ceiling, and how far below the best
+# a contender's overlap may be.
+_LENGTH, _CONTENDERS, _BEST, _CEILING, _REACH = range(5)
 
 
 @compiled_methods
@@ -45,12 +47,14 @@ class DenseWeights(NamedTuple):
     stored: PatternIndex
     shortlist: Numbers
     overlaps: Numbers  # of the shortlisted patterns
-    counters: Indices  # the shortlist's length, the number of contenders, the best overlap, and the ceiling
+    counters: Indices  # see the five names above
     seen_on: Bits  # the state to which the shortlist and the counters refer
     seen_ignored: Bits
 
-    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int, is_stochastic: bool) -> None:
         ranking = batch.rankings[run]
+        # Patterns two bits farther change the size of some fields, though never their sign.
+        self.counters[_REACH] = 4 if is_stochastic else 2
         self.shortlist[0] = ranking[0] & INDEX_MASK
         self.counters[_LENGTH] = 1
         self.counters[_CEILING] = layer.width - count_bits(layer.ignored) - 2 * (ranking[1] >> KEY_SHIFT)
@@ -73,15 +77,19 @@ class DenseWeights(NamedTuple):
         _find_contenders(self, source)
 
     def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
+        first, end = 0, self.counters[_CONTENDERS]
+        winner = _most_frequent_of_tie(self) if end > 1 and self.stored.has_counts else -1
+        if winner >= 0:
+            first, end = winner, winner + 1
         # A neuron on which all the contenders agree takes their value.
         copy_row(target.all_neurons, target.positive)
         copy_row(target.all_neurons, target.negative)
-        for place in range(self.counters[_CONTENDERS]):
+        for place in range(first, end):
             row = self.stored.rows[self.shortlist[place]]
             for word in range(len(row)):
                 target.positive[word] &= row[word]
                 target.negative[word] &= ~row[word]
-        if self.counters[_CONTENDERS] == 1:
+        if end - first == 1:
             return True  # each flip towards the only contender keeps it the nearest
         for neuron in range(target.width):
             agreed = bit(target.positive, neuron) | bit(target.negative, neuron)
@@ -92,7 +100,8 @@ class DenseWeights(NamedTuple):
         return False
 
     def weighted_sum(self, neuron: int, value: float) -> float:
-        """Half the drop in energy from off to on. For a neuron that will not flip, only its sign is exact."""
+        """Half the drop in energy from off to on. Unless the run is stochastic, only the sign is exact
+        for a neuron that will not flip."""
         best_on = best_off = -FAR
         count_on = count_off = 0
         for place in range(self.counters[_CONTENDERS]):
@@ -135,6 +144,20 @@ class DenseWeights(NamedTuple):
 
 
 @kernel
+def _most_frequent_of_tie(dense: DenseWeights) -> int:
+    """The place of the most frequent of the nearest patterns, or -1 if their counts are all the same."""
+    winner, winning_row, highest, lowest = -1, 0, 0, 2**32
+    for place in range(dense.counters[_CONTENDERS]):
+        if dense.overlaps[place] == dense.counters[_BEST]:
+            row = best_of_equals(dense.stored, dense.stored.earliest[dense.shortlist[place]])
+            count = int(dense.stored.counts[row])
+            if count > highest or (count == highest and row < winning_row):
+                winner, winning_row, highest = place, row, count
+            lowest = min(lowest, count)
+    return winner if lowest < highest else -1
+
+
+@kernel
 def _scan(stored: PatternIndex, state: Bits, ignored: Bits, nearest: int, found: Numbers) -> tuple[int, int]:
     """List the distinct patterns close to the nearest so far; return how many, and its distance."""
     length = 0
@@ -145,7 +168,7 @@ def _scan(stored: PatternIndex, state: Bits, ignored: Bits, nearest: int, found:
             nearest = min(nearest, minimum(where(close, distances, FAR)))
         while close:
             found[length] = index = tile * VECTOR_SIZE + lowest_bit(close)
-            length += stored.earliest[index] == index
+            length += stored.is_first_of_its_kind(index)
             close &= close - 1
     return length, nearest
 
@@ -167,7 +190,7 @@ def _refresh(dense: DenseWeights, layer: Layer) -> None:
 def _find_contenders(dense: DenseWeights, layer: Layer) -> None:
     """Scan again if the ceiling demands it, drop the patterns that have fallen behind, and sort the rest."""
     counters = dense.counters
-    if counters[_CEILING] >= counters[_BEST] - 2:
+    if counters[_CEILING] >= counters[_BEST] - counters[_REACH]:
         counted = layer.width - count_bits(layer.ignored)
         nearest = (counted - counters[_BEST]) // 2
         counters[_LENGTH], nearest = _scan(dense.stored, layer.on, layer.ignored, nearest, dense.shortlist)
@@ -177,10 +200,10 @@ def _find_contenders(dense: DenseWeights, layer: Layer) -> None:
     if kept < counters[_LENGTH]:
         counters[_LENGTH] = kept
         counters[_CEILING] = max(counters[_CEILING], counters[_BEST] - 2 * (_MARGIN + 1))
-    counters[_CONTENDERS] = dense.move_to_front(kept, counters[_BEST] - 2)
+    counters[_CONTENDERS] = dense.move_to_front(kept, counters[_BEST] - counters[_REACH])
 
 
 def make_dense(stored: PatternIndex) -> DenseWeights:
     shortlist, overlaps = np.empty((2, stored.size), np.int32)
     seen_on, seen_ignored = np.zeros((2, stored.rows.shape[1]), np.uint64)
-    return DenseWeights(stored, shortlist, overlaps, np.zeros(4, np.int64), seen_on, seen_ignored)
+    return DenseWeights(stored, shortlist, overlaps, np.zeros(5, np.int64), seen_on, seen_ignored)

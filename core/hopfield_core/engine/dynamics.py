@@ -7,10 +7,11 @@ import numpy as np
 from ..bits import Bits, Floats
 from ..compiler.elementary import log, tanh
 from ..compiler.jit import compiled_methods, inline, kernel
-from ..compiler.simd import is_set, lowest_bit, non_negative
-from .inputs import ProbeBatch, RunSettings, StopFlag
+from ..compiler.simd import is_set, non_negative
+from .inputs import Iteration, ProbeBatch, RunSettings, StopFlag, row_for
 from .layer import Layer
 from .orders import STRONGEST, SYNC, VisitOrders
+from .updates import sample_in_turn, sample_signs, sweep
 from .weights import KernelWeights, MatrixWeights
 from .words import bit, copy_row, set_bit
 
@@ -24,13 +25,13 @@ class Dynamics(Protocol):
     def extra_state(self) -> Bits:
         """The part of the state that the layer lacks, as raw words: the other layer, or graded values."""
 
-    def begin(self, batch: ProbeBatch, run: int) -> None:
+    def begin(self, settings: RunSettings, batch: ProbeBatch, run: int) -> None:
         """Get ready to run from the probe that the layer now holds."""
 
-    def advance(self, settings: RunSettings, iteration: int) -> float:
+    def advance(self, settings: RunSettings, iteration: Iteration) -> float:
         """Run one iteration, and return the amount of change that `tolerance` is compared with."""
 
-    def energy(self, settings: RunSettings) -> float: ...
+    def energy(self, iteration: Iteration) -> float: ...
 
 
 @compiled_methods
@@ -42,61 +43,27 @@ class DiscreteDynamics(NamedTuple):
     weights: KernelWeights
     orders: VisitOrders
 
-    def begin(self, batch: ProbeBatch, run: int) -> None:
-        self.weights.prepare_run(self.layer, batch, run)
+    def begin(self, settings: RunSettings, batch: ProbeBatch, run: int) -> None:
+        self.weights.prepare_run(self.layer, batch, run, settings.temperatures[0] > 0)
 
-    def advance(self, settings: RunSettings, iteration: int) -> float:
+    def advance(self, settings: RunSettings, iteration: Iteration) -> float:
         self.weights.set_state(self.layer)
-        any_order_will_do = self.weights.mark_signs(self.layer, settings.stop)
+        if iteration.temperature:
+            if settings.update == SYNC:
+                sample_signs(self.layer, self.weights, iteration, 0, settings.stop)
+                self.layer.apply_pending_flips()
+            else:
+                sample_in_turn(self.layer, self.weights, self.orders, settings, iteration)
+            return np.inf
+        signs_are_final = self.weights.mark_signs(self.layer, settings.stop)
+        any_order_will_do = signs_are_final and not len(settings.flips.neurons)
         if settings.update == SYNC or any_order_will_do or not self.layer.has_pending_flips():
             return self.layer.apply_pending_flips()
-        return _sweep(self.layer, self.weights, self.orders, settings, iteration)
+        return sweep(self.layer, self.weights, self.orders, settings, iteration, signs_are_final)
 
-    def energy(self, settings: RunSettings) -> float:
+    def energy(self, iteration: Iteration) -> float:
         self.weights.set_state(self.layer)
         return self.weights.coupling_energy(self.layer) + self.layer.bias_energy()
-
-
-@inline
-def _list_pending_flips(layer: Layer, weights: KernelWeights, orders: VisitOrders, stop: StopFlag) -> int:
-    count = 0
-    for word in range(len(layer.on)):
-        pending = layer.pending_flips(word)
-        while pending and not is_set(stop):
-            neuron = non_negative(64 * word + lowest_bit(pending))
-            field = weights.weighted_sum(neuron, layer.value(neuron)) + layer.bias[neuron]
-            orders.add_candidate(count, neuron, field, layer.resolution)
-            count += 1
-            pending &= pending - np.uint64(1)
-    return count
-
-
-@kernel
-def _sweep(
-    layer: Layer, weights: KernelWeights, orders: VisitOrders, settings: RunSettings, iteration: int
-) -> int:
-    """Update the neurons one at a time, and count those that change."""
-    count = (
-        _list_pending_flips(layer, weights, orders, settings.stop)
-        if settings.update == STRONGEST
-        else layer.width
-    )
-    order = orders.table[orders.arrange(settings.update, settings.seed, iteration, count)]
-    changed, all_known = 0, layer.first_unknown() < 0
-    for place in range(count):
-        neuron = non_negative(order[place])
-        if (all_known and weights.is_stable(layer, neuron)) or (
-            settings.has_mask and not bit(layer.free, neuron)
-        ):
-            continue
-        if is_set(settings.stop):
-            break
-        value = layer.value(neuron)
-        field = weights.weighted_sum(neuron, value) + layer.bias[neuron]
-        if layer.opposes(neuron, field):
-            weights.update_neuron(layer, neuron, layer.set_neuron(neuron, field > 0) - value)
-            changed += 1
-    return changed
 
 
 @compiled_methods
@@ -109,25 +76,35 @@ class PairDynamics(NamedTuple):
     outward: KernelWeights
     inward: KernelWeights
 
-    def begin(self, batch: ProbeBatch, run: int) -> None:
+    def begin(self, settings: RunSettings, batch: ProbeBatch, run: int) -> None:
         copy_row(self.other.all_neurons, self.other.free)
-        self.outward.prepare_run(self.layer, batch, run)
+        self.outward.prepare_run(self.layer, batch, run, settings.temperatures[0] > 0)
 
-    def advance(self, settings: RunSettings, iteration: int) -> float:
-        _mark_fields(self.outward, self.layer, self.other, settings.stop)
+    def advance(self, settings: RunSettings, iteration: Iteration) -> float:
+        _mark_fields(self.outward, self.layer, self.other, iteration, self.layer.width, settings.stop)
         changed = self.other.apply_pending_flips()
-        _mark_fields(self.inward, self.other, self.layer, settings.stop)
+        _mark_fields(self.inward, self.other, self.layer, iteration, 0, settings.stop)
         return changed + self.layer.apply_pending_flips()
 
-    def energy(self, settings: RunSettings) -> float:
+    def energy(self, iteration: Iteration) -> float:
         outward = _one_way_energy(self.outward, self.layer, self.other)
         return outward + _one_way_energy(self.inward, self.other, self.layer)
 
 
 @kernel
-def _mark_fields(weights: KernelWeights, source: Layer, target: Layer, stop: StopFlag) -> None:
+def _mark_fields(
+    weights: KernelWeights,
+    source: Layer,
+    target: Layer,
+    iteration: Iteration,
+    first_draw: int,
+    stop: StopFlag,
+) -> None:
     weights.set_state(source)
-    weights.mark_signs(target, stop)
+    if iteration.temperature:
+        sample_signs(target, weights, iteration, first_draw, stop)
+    else:
+        weights.mark_signs(target, stop)
 
 
 @kernel
@@ -158,40 +135,45 @@ class GradedDynamics(NamedTuple):
     weights: MatrixWeights
     orders: VisitOrders
 
-    def begin(self, batch: ProbeBatch, run: int) -> None:
+    def begin(self, settings: RunSettings, batch: ProbeBatch, run: int) -> None:
+        given = batch.start_values[row_for(run, batch.start_values)]
         for neuron in range(self.layer.width):
-            self.activations[neuron] = self.layer.value(neuron)
+            is_given = len(given) > 0 and not bit(self.layer.unknown, neuron)
+            self.activations[neuron] = given[neuron] if is_given else self.layer.value(neuron)
         self.layer.turn_off_unknown()
 
     def graded_field(self, neuron: int) -> float:
         bias: float = self.layer.bias[neuron]
         return self.weights.weighted_sum(neuron, self.activations[neuron]) + bias
 
-    def advance(self, settings: RunSettings, iteration: int) -> float:
+    def advance(self, settings: RunSettings, iteration: Iteration) -> float:
         self.weights.set_values(self.activations)
-        return self.move_all(settings) if settings.update == SYNC else self.move_in_turn(settings, iteration)
+        if settings.update == SYNC:
+            return self.move_all(iteration)
+        return self.move_in_turn(settings, iteration)
 
-    def move_all(self, settings: RunSettings) -> float:
+    def move_all(self, iteration: Iteration) -> float:
         width, largest = self.layer.width, 0.0
         for neuron in range(width):
             self.targets[neuron] = self.graded_field(neuron)
         for neuron in range(width):  # a loop of its own, which LLVM can vectorise
-            self.targets[neuron] = _response(self.layer, settings.gain, self.targets[neuron])
+            self.targets[neuron] = _response(self.layer, iteration.gain, self.targets[neuron])
         for neuron in range(width):
             if bit(self.layer.free, neuron):
                 largest = max(largest, abs(self.move(neuron, self.targets[neuron])))
         return largest
 
-    def move_in_turn(self, settings: RunSettings, iteration: int) -> float:
+    def move_in_turn(self, settings: RunSettings, iteration: Iteration) -> float:
         layer, largest = self.layer, 0.0
         if settings.update == STRONGEST:
             for neuron in range(layer.width):
                 self.orders.add_candidate(neuron, neuron, self.graded_field(neuron), layer.resolution)
-        order = self.orders.table[self.orders.arrange(settings.update, settings.seed, iteration, layer.width)]
+        row = self.orders.arrange(settings.update, iteration.seed, iteration.number, layer.width)
+        order = self.orders.table[row]
         for place in range(layer.width):
             neuron = non_negative(order[place])
             if bit(layer.free, neuron) and not is_set(settings.stop):
-                change = self.move(neuron, _response(layer, settings.gain, self.graded_field(neuron)))
+                change = self.move(neuron, _response(layer, iteration.gain, self.graded_field(neuron)))
                 if change != 0:
                     self.weights.update_neuron(layer, neuron, change)
                 largest = max(largest, abs(change))
@@ -204,7 +186,7 @@ class GradedDynamics(NamedTuple):
         set_bit(self.layer.on, neuron, value > self.layer.middle)
         return change
 
-    def energy(self, settings: RunSettings) -> float:
+    def energy(self, iteration: Iteration) -> float:
         """Hopfield's (1984): the usual terms, and for each neuron ∫₀ˢ of the inverse response."""
         layer = self.layer
         self.weights.set_values(self.activations)
@@ -212,6 +194,6 @@ class GradedDynamics(NamedTuple):
         for neuron in range(layer.width):
             value = self.activations[neuron]
             integral = _x_log_x(value - (layer.middle - layer.swing)) + _x_log_x(1.0 - value)
-            energy += integral / (2.0 * layer.swing * settings.gain)
+            energy += integral / (2.0 * layer.swing * iteration.gain)
             energy -= value * (0.5 * self.weights.weighted_sum(neuron, value) + layer.bias[neuron])
         return energy

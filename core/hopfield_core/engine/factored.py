@@ -104,7 +104,7 @@ class FactoredWeights(NamedTuple):
     response: Floats
     precomputed: Floats  # overlaps, then coefficients, for the next few probes
 
-    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int, is_stochastic: bool) -> None:
         """Multiplies four probes by the core at once, since reading it from memory is the slow part."""
         tiles, slot = len(self.core), run % _PROBES_AT_ONCE
         if not tiles or run - slot + _PROBES_AT_ONCE > len(batch.probes) or count_bits(layer.unknown):
@@ -161,9 +161,8 @@ class FactoredWeights(NamedTuple):
             else:
                 response = load(self.response, start) if len(self.core) else self.column_spins(neuron, tile)
             store(self.coefficients, start, load(self.coefficients, start) + response * change)
-        self.int16_filter.error_bound[0] += (
-            1.001 * abs(change) * self.response_bound
-        )  # the extra 0.1% covers rounding
+        # The extra 0.1% covers rounding.
+        self.int16_filter.error_bound[0] += 1.001 * abs(change) * self.response_bound
         self.overlaps[0] = np.nan  # they are now stale, and NaN makes the next `set_state` notice
 
     def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
@@ -221,7 +220,7 @@ def mark_all(
             return
         copy_row(states.probes[row], source.on)
         copy_row(targets[row], target.on)
-        weights.prepare_run(source, states, row)
+        weights.prepare_run(source, states, row, False)
         weights.set_state(source)
         weights.mark_signs(target, stop)
         copy_row(target.positive, signs[0, row])

@@ -48,7 +48,7 @@ class FullWeights(NamedTuple):
     state: Floats  # the source state s
     sums: Floats  # W s
 
-    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int, is_stochastic: bool) -> None:
         nearest = batch.rankings[run, 0] & INDEX_MASK
         if nearest < len(self.start_fields):
             start_row, split = self.start_fields[nearest], len(self.state)

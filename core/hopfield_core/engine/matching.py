@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
 from ..compiler.jit import entry, inline, kernel
-from ..compiler.simd import VECTOR_SIZE, is_set, lowest_bit, minimum, where
+from ..compiler.simd import VECTOR_SIZE, is_set, lowest_bit
 from .codes import MatchCode
 from .inputs import ProbeBatch, StopFlag, row_for
 from .nearest import FAR, INDEX_MASK, KEY_SHIFT
@@ -27,20 +27,28 @@ class NearestLists(NamedTuple):
 def _nearest_agreeing(
     stored: PatternIndex, state: Bits, unknown: Bits, clamped: Bits, ranking: Indices
 ) -> int:
-    """The nearest pattern that agrees with the state on all its free neurons, or -1."""
-    for place in range(min(len(ranking), stored.size)):
-        index = ranking[place] & INDEX_MASK
-        if hamming_distance(stored.rows[index], state, clamped) == 0:
-            return int(index)
-    index, nearest = -1, FAR
+    """The nearest pattern that agrees with the state on all its free neurons, or -1.
+
+    Of equally near ones, the most frequent, and then the earliest.
+    """
+    for place in range(0 if stored.has_counts else len(ranking)):
+        candidate = ranking[place] & INDEX_MASK
+        if (
+            ranking[place] >> KEY_SHIFT < FAR
+            and hamming_distance(stored.rows[candidate], state, clamped) == 0
+        ):
+            return int(candidate)
+    found, nearest, highest = -1, FAR, 0
     for tile in range(stored.tile_total()):
         agreeing = (tile_distances(stored.tiles, tile, state, clamped) == 0) & stored.occupied(tile)
-        if agreeing:
-            distances = where(agreeing, tile_distances(stored.tiles, tile, state, unknown), FAR)
-            if minimum(distances) < nearest:
-                nearest = minimum(distances)
-                index = tile * VECTOR_SIZE + lowest_bit(distances == nearest)
-    return int(index)
+        while agreeing:
+            position = tile * VECTOR_SIZE + lowest_bit(agreeing)
+            distance = hamming_distance(stored.rows[position], state, unknown)
+            count = stored.counts[position]
+            if distance < nearest or (distance == nearest and count > highest):
+                found, nearest, highest = position, distance, count
+            agreeing &= agreeing - 1
+    return found
 
 
 @inline

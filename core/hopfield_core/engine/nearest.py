@@ -1,6 +1,6 @@
 """Scans of the stored patterns for those nearest to a probe, by Hamming distance over its known neurons.
 
-A *ranking* is a sorted row of keys, distance × 2³² + index, so that ties fall to the earlier pattern.
+A *ranking* is a sorted row of keys, distance × 2³² + position, so that ties fall to the earlier pattern.
 """
 
 from ..bits import Bits, Indices

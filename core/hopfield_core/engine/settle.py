@@ -39,8 +39,9 @@ class TraceBuffer(NamedTuple):
 
 
 @kernel
-def _energy(dynamics: Dynamics, settings: RunSettings) -> float:
-    return dynamics.energy(settings) + 0.0  # adding zero turns -0.0 into 0.0
+def _energy(dynamics: Dynamics, settings: RunSettings, iteration: int) -> float:
+    # Adding zero turns -0.0 into 0.0.
+    return dynamics.energy(settings.iteration_at(iteration, np.uint64(0))) + 0.0
 
 
 @inline
@@ -49,7 +50,7 @@ def _record(trace: TraceBuffer, run: int, iteration: int, dynamics: Dynamics, se
         offset = iteration - trace.windows[run, 0]
         if 0 <= offset < trace.windows[run, 1]:
             copy_row(dynamics.layer.on, trace.states[trace.windows[run, 2] + offset])
-            trace.energies[trace.windows[run, 2] + offset] = _energy(dynamics, settings)
+            trace.energies[trace.windows[run, 2] + offset] = _energy(dynamics, settings, iteration)
 
 
 @inline
@@ -66,30 +67,34 @@ def _settle(
     history: History,
     trace: TraceBuffer,
     run: int,
+    seed: np.uint64,
 ) -> tuple[OutcomeCode, int, int, int]:
     """Run from the present state. Returns the outcome, iterations, period, and the pattern reached or -1."""
     layer = dynamics.layer
     iteration, settled = 0, False
     while True:
-        reached = stored.locate(layer.on)[1]
+        reached = stored.find(layer.on)
         if settled:
             return OutcomeCode.STABLE, iteration, 0, reached
-        if (
-            iteration < settings.max_iterations
-            and _is_known_fixed_point(fixed_point_energies, reached)
-            and layer.first_unknown() < 0
-        ):
-            return OutcomeCode.STABLE, iteration + 1, 0, reached
-        period = history.revisit(layer, dynamics.extra_state, iteration) if settings.may_cycle else 0
-        if period:
-            return OutcomeCode.OSCILLATING, iteration, period, reached
+        if iteration >= settings.scheduled:
+            may_confirm = iteration < settings.max_iterations
+            if (
+                may_confirm
+                and _is_known_fixed_point(fixed_point_energies, reached)
+                and layer.first_unknown() < 0
+            ):
+                return OutcomeCode.STABLE, iteration + 1, 0, reached
+            if settings.may_cycle:
+                period = history.revisit(layer, dynamics.extra_state, iteration - settings.scheduled)
+                if period:
+                    return OutcomeCode.OSCILLATING, iteration, period, reached
         if iteration == settings.max_iterations or is_set(settings.stop):
             return OutcomeCode.UNSTABLE, iteration, 0, reached
         _record(trace, run, iteration, dynamics, settings)
         iteration += 1
-        change = dynamics.advance(settings, iteration)
+        change = dynamics.advance(settings, settings.iteration_at(iteration, seed))
         unknown = layer.first_unknown()
-        settled = unknown < 0 and change <= settings.tolerance
+        settled = iteration > settings.scheduled and unknown < 0 and change <= settings.tolerance
         if unknown >= 0 and change == 0:
             # Ties hold every unknown neuron, so one is turned off to let the run go on.
             layer.set_neuron(unknown, False)
@@ -101,7 +106,7 @@ def _other_match(stored: PatternIndex, layer: Layer) -> MatchCode:
     inverse = layer.positive  # no run needs this array now, so it serves as scratch
     for word in range(len(inverse)):
         inverse[word] = layer.on[word] ^ layer.all_neurons[word]
-    return MatchCode.INVERSE if stored.locate(inverse)[1] >= 0 else MatchCode.SPURIOUS
+    return MatchCode.INVERSE if stored.find(inverse) >= 0 else MatchCode.SPURIOUS
 
 
 @entry
@@ -131,16 +136,17 @@ def settle_all(
             batch.clamped[row_for(run, batch.clamped)],
         )
         copy_row(ends.extra_state[run], dynamics.extra_state)
-        dynamics.begin(batch, run)
+        dynamics.begin(settings, batch, run)
+        seed = batch.seeds[row_for(run, batch.seeds)]
         outcome, iterations, period, reached = _settle(
-            dynamics, settings, stored, fixed_point_energies, history, trace, run
+            dynamics, settings, stored, fixed_point_energies, history, trace, run, seed
         )
         layer.turn_off_unknown()
         _record(trace, run, iterations, dynamics, settings)
         if _is_known_fixed_point(fixed_point_energies, reached):
             energy = fixed_point_energies[reached]
         else:
-            energy = _energy(dynamics, settings)
+            energy = _energy(dynamics, settings, iterations)
         if is_set(settings.stop):
             break
         if proves_fixed_points and outcome == OutcomeCode.STABLE and 0 <= reached < len(fixed_point_energies):

@@ -10,8 +10,11 @@ from .layer import Layer
 class KernelWeights(Protocol):
     """Weights that remember one state of the source layer, and give the fields it causes in the target."""
 
-    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int) -> None:
-        """Called before each run, so that the weights can reuse work done for the whole batch."""
+    def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int, is_stochastic: bool) -> None:
+        """Called before each run, so that the weights can reuse work done for the whole batch.
+
+        A stochastic run needs the exact size of every field, where others need only the sign of some.
+        """
 
     def set_state(self, source: Layer) -> None:
         """Remember the source layer's present state."""

@@ -71,10 +71,10 @@ class EvaluationPlanner(Planner[pb.EvaluateRequest]):
         return pb.EvaluateResponse(
             network=self.version.network,
             levels=levels,
-            near_duplicates=[couple(*each) for each in scores.near_duplicates],
+            near_duplicates=[couple(i, j, int(distance)) for i, j, distance in scores.near_duplicates],
             conflicts=[couple(*each) for each in scores.conflicts],
             suggestion=Rule.number(scores.suggestion),
             strangers_familiar=scores.strangers_familiar,
             strangers_labelled=scores.strangers_labelled,
-            max_distance=scores.max_distance,
+            max_distance=None if scores.max_distance is None else int(scores.max_distance),
         ).SerializeToString()

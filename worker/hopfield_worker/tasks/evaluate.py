@@ -21,9 +21,8 @@ def run(
         shape=network.version.shape,
         stop=stop,
     )
-    # The server that merges the slices has not loaded the labels. Near-duplicates are (distance, i, j).
-    mentioned = {*found.near_duplicates[1::3], *found.near_duplicates[2::3], *found.conflicts}
-    labels = {index: network.table.label(index) for index in mentioned}
+    # The server that merges the slices has not loaded the labels.
+    labels = {index: network.table.label(index) for index in found.mentioned()}
     return records.EvaluationAnswer(counts=json.dumps(vars(found)), labels=labels)
 
 

@@ -1,0 +1,100 @@
+"""Runs real-valued states, s ← Σ softmax(β·sim(x, s)) x, until none of their values moves any more.
+
+The energy falls with every step, so no run can oscillate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bits import Floats, Indices
+from ..runs import Options
+from ..stop import Stop
+from .losses import COSINE, DOT, EUCLIDEAN
+from .space import Known, Space, rows_of
+
+_TOLERANCE = 1e-6
+_MIN_SHARE = 0.99  # of the softmax, with which one pattern counts as reached
+
+# sim = offset - factor × loss
+_FACTORS = {EUCLIDEAN: 0.5, COSINE: 1.0, DOT: 1.0}
+_OFFSETS = {EUCLIDEAN: 0.0, COSINE: 1.0, DOT: 0.0}
+
+
+class Pull(NamedTuple):
+    """Where one update would take each state, and the state's present energy."""
+
+    targets: Floats
+    patterns: Indices  # the position of the pattern that the target is, or -1 for an average
+    energies: Floats
+
+
+class RealEnds(NamedTuple):
+    states: Floats
+    reached: Indices
+    is_stable: NDArray[np.bool_]
+    iterations: NDArray[np.uint32]
+    energies: Floats
+    trace_states: Floats | None
+    trace_energies: Floats | None
+
+
+def pull(
+    space: Space, states: Floats, known: Known, beta: float | None, stop: Stop, nearest: Indices | None = None
+) -> Pull:
+    """With no `beta` each state goes to its most similar pattern, which a caller may know as `nearest`."""
+    kind, entropy = space.attraction, 0.0
+    if beta is not None:
+        found = space.average(states, known, beta * _FACTORS[kind], stop)
+        targets, losses, entropy = found.targets, found.soft_losses, float(found.log_patterns[0]) / beta
+        patterns = np.where(found.shares >= _MIN_SHARE, found.favourites, -1)
+    else:
+        patterns = space.rank(states, known, 1, stop, kind).positions[:, 0] if nearest is None else nearest
+        targets, losses = space.values(patterns), space.losses(states, known, patterns[:, None], kind)[:, 0]
+    energies = _FACTORS[kind] * losses - _OFFSETS[kind]
+    if kind == DOT:
+        # A running sum adds in the same order on every CPU.
+        energies += 0.5 * np.square(states).cumsum(axis=1)[:, -1] + 0.5 * space.largest_square + entropy
+    return Pull(targets, patterns, energies + 0.0)
+
+
+def settle(
+    space: Space, probes: Floats, known: Known, clamped: Known, nearest: Indices, options: Options, stop: Stop
+) -> RealEnds:
+    """The first update compares the known neurons alone, and later ones the whole state."""
+    count, beta = len(probes), options.beta
+    tolerance = _TOLERANCE if options.tolerance is None else options.tolerance
+    # A step to the nearest pattern leaves it the nearest, except where lengths or clamped values upset that.
+    stays_nearest = space.attraction == EUCLIDEAN or (space.attraction == COSINE and known is None)
+    states, reached = probes.copy(), np.full(count, -1)
+    iterations, is_stable = np.zeros(count, np.uint32), np.zeros(count, bool)
+    active = np.arange(count)
+    step = pull(space, states, known, beta, stop, None if space.attraction == DOT else nearest)
+    energies, steps = step.energies.copy(), [(active, probes, step.energies)]
+    for iteration in range(1, int(options.max_iterations) + 1):
+        before, held = states[active], rows_of(clamped, active)
+        after = step.targets if held is None else np.where(held, before, step.targets)
+        done = np.abs(after - before).max(axis=1) <= tolerance
+        if iteration == 1 and known is not None:
+            done &= known.all(axis=1)
+        states[active], reached[active], iterations[active], is_stable[active] = (
+            after,
+            step.patterns,
+            iteration,
+            done,
+        )
+        step = pull(space, after, None, beta, stop, nearest[active] if stays_nearest else None)
+        energies[active] = step.energies
+        if options.trace:
+            steps.append((active, after, step.energies))
+        active, step = active[~done], Pull._make(column[~done] for column in step)
+        if not len(active):
+            break
+    if not options.trace:
+        return RealEnds(states, reached, is_stable, iterations, energies, None, None)
+    runs, trace_states, trace_energies = map(np.concatenate, zip(*steps, strict=True))
+    by_run = runs.argsort(kind="stable")
+    return RealEnds(
+        states, reached, is_stable, iterations, energies, trace_states[by_run], trace_energies[by_run]
+    )
