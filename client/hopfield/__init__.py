@@ -3,8 +3,10 @@
 from hopfield.async_client import AsyncClient, AsyncJob
 from hopfield.client import Client, Job
 from hopfield.options import RecallOptions
+from hopfield.problems import Ising, MaxCut, Problem, Qubo
 from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Neighbour, Result, Trace
+from hopfield.solving import Solution, SolveOptions
 from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Update
 from hopfield.wire.errors import (
     Conflict,
@@ -29,21 +31,27 @@ __all__ = [
     "Familiarity",
     "HopfieldError",
     "InvalidArgument",
+    "Ising",
     "Job",
     "JobState",
     "JobStatus",
     "LimitExceeded",
     "Match",
+    "MaxCut",
     "Names",
     "Neighbour",
     "Network",
     "Neurons",
     "NotFound",
     "Outcome",
+    "Problem",
+    "Qubo",
     "RecallOptions",
     "Report",
     "Result",
     "Rule",
+    "Solution",
+    "SolveOptions",
     "Stored",
     "Trace",
     "Unauthenticated",

@@ -2,14 +2,14 @@
 
 import asyncio
 import itertools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
-from typing import Any, Self, Unpack
+from typing import Any, Generic, Self, Unpack
 
 import grpc
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield import calls
@@ -19,8 +19,10 @@ from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.options import RecallOptions
 from hopfield.probes import Probes
+from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
+from hopfield.solving import Solution, SolveOptions
 from hopfield.wire.enums import Neurons, Rule
 from hopfield.wire.errors import HopfieldError
 from hopfield.wire.packing import Array
@@ -84,11 +86,11 @@ class AsyncClient:
 
     async def submit(
         self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
-    ) -> "AsyncJob":
+    ) -> "AsyncJob[Batch]":
         call = await asyncio.to_thread(calls.submit, name, probes, options)
         return AsyncJob(self, *await self._run(call, timeout))
 
-    async def job(self, id: str) -> "AsyncJob":
+    async def job(self, id: str) -> "AsyncJob[Any]":
         await self._run(calls.job_status(id), None)
         return AsyncJob(self, id)
 
@@ -128,6 +130,17 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> Evaluation:
         return await self._run(calls.evaluate(name, noise, probes, seed), timeout)
+
+    async def solve(
+        self, problem: Problem | str, *, timeout: float | None = None, **options: Unpack[SolveOptions]
+    ) -> Solution:
+        return await self._run(await asyncio.to_thread(calls.solve, problem, options), timeout)
+
+    async def submit_solve(
+        self, problem: Problem | str, *, timeout: float | None = None, **options: Unpack[SolveOptions]
+    ) -> "AsyncJob[Solution]":
+        call = await asyncio.to_thread(calls.submit_solve, problem, options)
+        return AsyncJob(self, *await self._run(call, timeout))
 
     async def set_weights(
         self,
@@ -227,18 +240,18 @@ class AsyncClient:
 
 
 @dataclass(frozen=True)
-class AsyncJob:
+class AsyncJob(Generic[T]):
     """`Job`, awaited."""
 
     _client: AsyncClient = field(repr=False)
     id: str
-    _dtype: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
+    _read: Callable[[list[Any]], T] = field(default=calls.read_any_job, repr=False, compare=False)
 
     async def status(self, *, timeout: float | None = None) -> JobStatus:
         return await self._client._run(calls.job_status(self.id), timeout)
 
-    async def result(self, *, timeout: float | None = None) -> Batch:
-        return await self._client._run(calls.job_result(self.id, self._dtype), timeout)
+    async def result(self, *, timeout: float | None = None) -> T:
+        return await self._client._run(calls.job_result(self.id, self._read), timeout)
 
     async def cancel(self, *, timeout: float | None = None) -> JobStatus:
         return await self._client._run(calls.cancel_job(self.id), timeout)

@@ -4,6 +4,7 @@ import copy
 import math
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import starmap
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -15,8 +16,11 @@ from hopfield.arguments import Labels, flag, label_list, network_name, text, thr
 from hopfield.frames import column_names, pack_named
 from hopfield.options import RecallOptions, has_large_results
 from hopfield.probes import Probes
+from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
+from hopfield.solving import Solution, SolveOptions, SolveRequests
+from hopfield.terms import is_sparse
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
 from hopfield.wire.columns import ColumnReader
@@ -25,6 +29,8 @@ from hopfield.wire.errors import InvalidArgument, one_each
 from hopfield.wire.packing import Array, Packed, numbers, spans
 
 T = TypeVar("T")
+Submitted = tuple[str, Callable[[list[Any]], T]]
+"""A job's id, and how to read its results."""
 
 SHORT_TIMEOUT = 30.0
 LONG_TIMEOUT = 600.0
@@ -155,8 +161,7 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
     )
 
 
-def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[tuple[str, np.dtype[Any]]]:
-    """Answers with the job's id, and the dtype in which to read its results."""
+def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[Submitted[Batch]]:
     probes = Probes(name, states, options)
     request_id = _request_id()
 
@@ -165,7 +170,35 @@ def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[tuple[s
             part=probes.request(start, stop), total=probes.count, request_id=request_id
         )
 
-    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, probes.dtype))
+    read = partial(_read_batch_job, probes.dtype)
+    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, read))
+
+
+def _read_batch_job(dtype: np.dtype[Any] | None, responses: list[pb.ReadJobResponse]) -> Batch:
+    return _batch([each.part for each in responses], dtype)
+
+
+def read_any_job(responses: list[pb.ReadJobResponse]) -> Any:
+    """For a job of which only the id is known."""
+    solves = responses[0].HasField("solution")
+    return Solution.read(None, responses) if solves else _read_batch_job(None, responses)
+
+
+def solve(problem: Problem | str, options: SolveOptions) -> Call[Solution]:
+    requests = SolveRequests(problem, options)
+    call = _upload("Solve", requests.part, requests.spans, partial(Solution.read, requests.variables))
+    return call._replace(timeout=LONG_TIMEOUT + requests.time_limit)
+
+
+def submit_solve(problem: Problem | str, options: SolveOptions) -> Call[Submitted[Solution]]:
+    requests = SolveRequests(problem, options)
+    request_id, read = _request_id(), partial(Solution.read, requests.variables)
+    return _upload(
+        "SubmitSolve",
+        lambda start, stop: pb.SubmitSolveRequest(part=requests.part(start, stop), request_id=request_id),
+        requests.spans,
+        lambda got: (got[0].job.id, read),
+    )
 
 
 def _job_id(job_id: str) -> str:
@@ -192,9 +225,8 @@ def list_jobs() -> Call[list[JobStatus]]:
     return Call("ListJobs", pb.ListJobsRequest(), read)
 
 
-def job_result(job_id: str, dtype: np.dtype[Any] | None) -> Call[Batch]:
-    request = pb.ReadJobRequest(id=_job_id(job_id))
-    return Call("ReadJob", request, lambda got: _batch([each.part for each in got], dtype), LONG_TIMEOUT)
+def job_result(job_id: str, read: Callable[[list[Any]], T]) -> Call[T]:
+    return Call("ReadJob", pb.ReadJobRequest(id=_job_id(job_id)), read, LONG_TIMEOUT)
 
 
 def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None) -> Call[float]:
@@ -251,10 +283,15 @@ def set_weights(
     cropped: bool,
     exist_ok: bool,
 ) -> Call[Network]:
-    weights = numbers(matrix, "the weight matrix")
-    if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.size:
+    weights: Any = matrix
+    if is_sparse(weights):
+        weights = weights.tocsr()
+        numbers(weights.data, "the weight matrix")
+    else:
+        weights = numbers(weights, "the weight matrix")
+    if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.shape[0]:
         raise InvalidArgument(f"the weight matrix has shape {weights.shape}: give a square one, N×N")
-    size = len(weights)
+    size = weights.shape[0]
     limits.NEURONS.check(size)
     references = None if patterns is None else pack_named(patterns, "patterns")
     count = references.count if references else 0
@@ -284,7 +321,9 @@ def set_weights(
             references.write(request.patterns, start, stop)
             request.labels.extend(texts[start:stop])
         else:
-            request.matrix.packed = weights[start - count : stop - count].astype("<f8", copy=False).tobytes()
+            rows = weights[start - count : stop - count]
+            rows = rows.toarray() if is_sparse(rows) else rows
+            request.matrix.packed = rows.astype("<f8", copy=False).tobytes()
         return request
 
     cuts = spans(count, references.row_size, longest) if references else []

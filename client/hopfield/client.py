@@ -2,12 +2,12 @@
 
 import itertools
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, Self, Unpack
+from typing import Any, Generic, Self, Unpack
 
 import grpc
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield import calls
@@ -16,8 +16,10 @@ from hopfield.calls import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.options import RecallOptions
 from hopfield.probes import Probes
+from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
+from hopfield.solving import Solution, SolveOptions
 from hopfield.wire.enums import Neurons, Rule
 from hopfield.wire.packing import Array
 
@@ -81,11 +83,11 @@ class Client:
 
     def submit(
         self, name: str, probes: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
-    ) -> "Job":
+    ) -> "Job[Batch]":
         """Queues a batch as a job that outlives this client and the server."""
         return Job(self, *self._run(calls.submit(name, probes, options), timeout))
 
-    def job(self, id: str) -> "Job":
+    def job(self, id: str) -> "Job[Any]":
         """The job with this id, whoever submitted it."""
         self._run(calls.job_status(id), None)
         return Job(self, id)
@@ -130,6 +132,18 @@ class Client:
         """Measures recall with `probes` damaged patterns (300) at each level of `noise` (0 to 0.4)."""
         return self._run(calls.evaluate(name, noise, probes, seed), timeout)
 
+    def solve(
+        self, problem: Problem | str, *, timeout: float | None = None, **options: Unpack[SolveOptions]
+    ) -> Solution:
+        """Searches on all the workers for a problem's best state, or for the named network's lowest."""
+        return self._run(calls.solve(problem, options), timeout)
+
+    def submit_solve(
+        self, problem: Problem | str, *, timeout: float | None = None, **options: Unpack[SolveOptions]
+    ) -> "Job[Solution]":
+        """Queues a solve as a job, whose status shows the best value so far."""
+        return Job(self, *self._run(calls.submit_solve(problem, options), timeout))
+
     def set_weights(
         self,
         name: str,
@@ -147,6 +161,7 @@ class Client:
         """Makes a network from any finite square matrix, whose row i holds the weights into neuron i.
 
         `patterns` and their `labels` are kept for reference: recalls are matched against them.
+        A matrix from scipy.sparse is filled in as it is sent.
         """
         call = calls.set_weights(
             name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
@@ -219,19 +234,19 @@ def _gather(stream: Any) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Job:
-    """A handle on a submitted batch. Keep `id` to find it again with `Client.job`."""
+class Job(Generic[T]):
+    """A handle on a submitted batch or solve. Keep `id` to find it again with `Client.job`."""
 
     _client: Client = field(repr=False)
     id: str
-    _dtype: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
+    _read: Callable[[list[Any]], T] = field(default=calls.read_any_job, repr=False, compare=False)
 
     def status(self, *, timeout: float | None = None) -> JobStatus:
         return self._client._run(calls.job_status(self.id), timeout)
 
-    def result(self, *, timeout: float | None = None) -> Batch:
+    def result(self, *, timeout: float | None = None) -> T:
         """Waits for the job to end. If the timeout runs out first, the job goes on."""
-        return self._client._run(calls.job_result(self.id, self._dtype), timeout)
+        return self._client._run(calls.job_result(self.id, self._read), timeout)
 
     def cancel(self, *, timeout: float | None = None) -> JobStatus:
         """Stops the job, unless it has already ended."""

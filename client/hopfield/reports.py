@@ -208,7 +208,7 @@ class JobStatus(Brief):
 
     state: JobState
     done: int
-    """Probes answered so far."""
+    """Probes answered so far. A solve counts in small parts of its time or its runs."""
     total: int
     error: str | None
     id: str = field(default="", compare=False)
@@ -217,10 +217,12 @@ class JobStatus(Brief):
     submitted: datetime | None = field(default=None, compare=False)
     result_bytes: int = field(default=0, compare=False)
     """How much of Redis its results take."""
+    best_value: float | None = field(default=None, compare=False)
+    """For a solve: the best value so far."""
 
     @property
     def progress(self) -> float:
-        """The share of probes answered, from 0 to 1."""
+        """The share of the work that is done, from 0 to 1."""
         return self.done / self.total if self.total else float(self.state == JobState.DONE)
 
     @classmethod
@@ -234,4 +236,5 @@ class JobStatus(Brief):
             network=job.network,
             submitted=datetime.fromtimestamp(job.submitted, UTC) if job.submitted else None,
             result_bytes=job.result_bytes,
+            best_value=job.best_value if job.HasField("best_value") else None,
         )

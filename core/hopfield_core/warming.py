@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .annealing.warming import complete_graph, warm_up_annealing
 from .bits import real_rows
 from .evaluation import EvaluationSlice, Trial
 from .learning import learn
@@ -14,13 +15,15 @@ from .stop import Stop
 
 
 def warm_up_learning() -> None:
-    """Get ready to learn, which is all that a server does."""
+    """Get ready to learn and to sort a problem into rows, which is all that a server does."""
+    complete_graph(2, 1)
     _sample("hebb", 256).patterns.find(np.zeros((1, 4), np.uint64))
 
 
 def warm_up() -> None:
     """Get ready for everything."""
     warm_up_learning()
+    warm_up_annealing()
     dense = _sample("dense", 64)
     dense.recall(dense.patterns.rows, Options(max_shift=1, shape=(8, 8)), Stop())
     strangers = EvaluationSlice(Trial.STRANGERS, 0, 0, 1)

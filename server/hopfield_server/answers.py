@@ -62,13 +62,13 @@ async def answers(
             unread.release()
         await feeder
     finally:
-        _abandon(feeder)
+        abandon(feeder)
         for reply, reservation in reservations.items():
-            _abandon(reply)
+            abandon(reply)
             reservation.release()
 
 
-def _abandon(future: asyncio.Future[Any]) -> None:
+def abandon(future: asyncio.Future[Any]) -> None:
     if not future.cancel() and not future.cancelled():
         # Marks its error as seen: the call has already failed with the first one.
         future.exception()

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -102,12 +102,18 @@ class Backend:
         """The current version, which stays readable for as long as the block runs."""
         holder = new_id()
         version = await asyncio.to_thread(self.networks.hold_current, checks.name(name), holder, HOLD_SECONDS)
+        with self.renewing(version, holder):
+            yield version
+
+    @contextlib.contextmanager
+    def renewing(self, version: Version, holder: str) -> Iterator[None]:
+        """Keeps up a hold while the block runs, and then releases it."""
         done = asyncio.Event()
         renewer = asyncio.create_task(self._renew_hold(version, holder, done))
         self._renewers.add(renewer)
         renewer.add_done_callback(self._renewers.discard)
         try:
-            yield version
+            yield
         finally:
             done.set()
 

@@ -108,6 +108,12 @@ def vector(values: Sequence[float], width: int, what: str) -> NDArray[np.float64
     return finite(np.array(values, np.float64), what)
 
 
+def schedule(values: Sequence[float], what: str) -> None:
+    limits.SCHEDULE.check(len(values))
+    if (finite(np.array(values, np.float64), what) < 0).any():
+        raise InvalidArgument(f"{what} cannot be {min(values)}: give 0 or more")
+
+
 def has_fields(rule: Rule, what: str, instead: str = "ridge") -> None:
     if not MODELS[rule].has_fields:
         raise InvalidArgument(f"rule {rule!r} takes no {what}: use a rule with weights, such as {instead!r}")

@@ -103,11 +103,8 @@ class WeightReader:
 
     def messages(self, *, plain: bool) -> Iterator[pb.GetWeightsResponse]:
         version = self._version
-        thresholds = np.zeros(version.width + version.output_width)
-        if "thresholds" in version.weights:
-            thresholds = self._networks.read_array(version, version.weights["thresholds"])
         first = pb.GetWeightsResponse(rule=version.network.rule_in_force)
-        _set_thresholds(first, version, thresholds)
+        _set_thresholds(first, version, self.thresholds())
         yield first
         for block in self._blocks(backward=False):
             for matrix in _matrix_messages(block, self._shape, plain=plain):
@@ -115,6 +112,16 @@ class WeightReader:
         for block in self._blocks(backward=True) if version.has_weighted_pairs else ():
             for matrix in _matrix_messages(block, self._shape[::-1], plain=plain):
                 yield pb.GetWeightsResponse(backward=matrix)
+
+    def thresholds(self) -> Floats:
+        version = self._version
+        if "thresholds" in version.weights:
+            return self._networks.read_array(version, version.weights["thresholds"])
+        return np.zeros(version.width + version.output_width)
+
+    def matrix(self) -> Floats:
+        """All of it at once."""
+        return np.concatenate(list(self._blocks(backward=False)), axis=None).reshape(self._shape)
 
     def _blocks(self, *, backward: bool) -> Iterator[Floats]:
         version = self._version

@@ -15,6 +15,7 @@ from hopfield_server.answers import COPIES, as_stream_message, requests_of
 from hopfield_server.backend import Backend
 from hopfield_server.tasks.planner import Planner
 from hopfield_server.tasks.recall import RecallPlanner
+from hopfield_server.tasks.solve import SolvePlanner, solution_of
 from hopfield_storage.failures import from_failure
 from hopfield_storage.networks.versions import new_id
 from hopfield_storage.queue.jobs import JobRecord
@@ -38,16 +39,20 @@ class JobRpcs:
         request_id = checks.request_id(first.request_id, request_id)
         async with self._backend.held(first.part.name) as version:
             planner = await self._backend.plan(RecallPlanner, version, first.part, request_id, first.total)
-            job = await self._submit(planner, requests_of(first.part, requests), request_id)
+            job = await self.submit(
+                planner, self._tasks(planner, requests_of(first.part, requests)), request_id
+            )
         return pb.SubmitJobResponse(job=job)
 
-    async def _submit(self, planner: Planner[Any], requests: AsyncIterator[Any], request_id: str) -> pb.Job:
+    async def submit(
+        self, planner: Planner[Any] | SolvePlanner, tasks: AsyncIterator[bytes], request_id: str
+    ) -> pb.Job:
         """Makes a job of any kind of task. A repeat of the request gives the same job."""
         job_id = hashlib.sha256(f"{request_id} {planner.version.name}".encode()).hexdigest()[:32]
         upload_id = f"upload-{new_id()}"
         settings = self._backend.settings
         try:
-            parts = await self._upload(upload_id, planner, requests)
+            parts = await self._upload(upload_id, tasks)
             await asyncio.to_thread(
                 self._jobs.start,
                 upload_id,
@@ -63,15 +68,19 @@ class JobRpcs:
         log.info("job submitted", request_id=request_id, job_id=job_id, probes=planner.total, parts=parts)
         return (await self._record(job_id)).job
 
-    async def _upload(self, upload_id: str, planner: Planner[Any], requests: AsyncIterator[Any]) -> int:
-        parts = 0
+    async def _tasks(self, planner: Planner[Any], requests: AsyncIterator[Any]) -> AsyncIterator[bytes]:
         async for request in requests:
             for task in planner.tasks(request, self._backend.workers, USUAL_MOST_PARTS):
-                limits.JOB_PARTS.check(parts + 1)
-                with await self._backend.budget.reserve(COPIES * len(task)):
-                    await asyncio.to_thread(self._jobs.stage, upload_id, parts, task)
-                parts += 1
+                yield task
         planner.check_complete()
+
+    async def _upload(self, upload_id: str, tasks: AsyncIterator[bytes]) -> int:
+        parts = 0
+        async for task in tasks:
+            limits.JOB_PARTS.check(parts + 1)
+            with await self._backend.budget.reserve(COPIES * len(task)):
+                await asyncio.to_thread(self._jobs.stage, upload_id, parts, task)
+            parts += 1
         return parts
 
     async def get_job(self, request: pb.GetJobRequest, _request_id: str) -> pb.GetJobResponse:
@@ -104,6 +113,12 @@ class JobRpcs:
             raise from_failure(record.failure)
         if record.job.state == pb.JOB_STATE_CANCELLED:
             raise Conflict(f"job {quoted(request.id)} was cancelled, and has no results: submit it again")
+        if record.job.HasField("best_value"):
+            with await self._backend.budget.reserve(COPIES * record.job.result_bytes):
+                searches = await asyncio.to_thread(self._jobs.searches, request.id, record.parts)
+                solution = await asyncio.to_thread(solution_of, searches)
+                yield pb.ReadJobResponse(solution=solution).SerializeToString()
+            return
         for part in range(record.parts):
             with await self._backend.budget.reserve(
                 COPIES * min(record.job.result_bytes, limits.REPLY_BYTES)

@@ -28,6 +28,7 @@ from hopfield_server.job_rpcs import JobRpcs
 from hopfield_server.metrics import CallMetrics
 from hopfield_server.read_rpcs import ReadRpcs
 from hopfield_server.settings import Settings
+from hopfield_server.solve_rpcs import SolveRpcs
 from hopfield_server.task_rpcs import TaskRpcs
 from hopfield_storage.queue.workers import WorkerRegistry
 from hopfield_storage.redis.checks import connect
@@ -91,7 +92,8 @@ async def _serve(settings: Settings, redis: Redis) -> None:
 def _server(backend: Backend, health: Health, metrics: CallMetrics) -> grpc.aio.Server:
     settings = backend.settings
     guarded = settings.token or settings.read_token
-    rpcs = [ChangeRpcs(backend), ReadRpcs(backend), TaskRpcs(backend), JobRpcs(backend)]
+    jobs = JobRpcs(backend)
+    rpcs = [ChangeRpcs(backend), ReadRpcs(backend), TaskRpcs(backend), jobs, SolveRpcs(backend, jobs)]
     server = grpc.aio.server(
         handlers=[boundary.handlers(rpcs, metrics, health.guard)],
         interceptors=[TokenCheck(settings.token, settings.read_token)] if guarded else None,

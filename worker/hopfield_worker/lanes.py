@@ -217,8 +217,8 @@ class QuickLoop(CallLoop):
             self._time_limit.end()
 
 
-PartAnswer = tuple[int, bytes | records.Failure]
-"""How many units of work a part of a job held, and its response."""
+PartAnswer = tuple[records.Task, bytes | records.Failure]
+"""A part of a job, and its response."""
 
 
 class JobLoop(LaneLoop[PartAnswer]):
@@ -237,9 +237,14 @@ class JobLoop(LaneLoop[PartAnswer]):
             answer = self._runner.answer(lease.delivery, task, lease.stop)
         except VersionExpired:
             answer = to_failure(NotFound("Redis has lost the job's version of the network: submit it again"))
-        return kind_of(task).size(task) if isinstance(answer, bytes) else 0, answer
+        return task, answer
 
     def _publish(self, answers: dict[Lease, PartAnswer], take: int) -> list[Delivery]:
-        for lease, (size, answer) in answers.items():
-            self._jobs.finish_part(lease.delivery, size, answer)
+        for lease, (task, answer) in answers.items():
+            if isinstance(answer, records.Failure):
+                self._jobs.finish_part(lease.delivery, 0, answer)
+            elif task.HasField("solve"):
+                self._jobs.finish_turn(lease.delivery, task)
+            else:
+                self._jobs.finish_part(lease.delivery, kind_of(task).size(task), answer)
         return []

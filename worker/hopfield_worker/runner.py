@@ -11,8 +11,8 @@ import structlog
 from hopfield.wire import HopfieldError, LimitExceeded, Unavailable
 from hopfield_core import Stop, Stopped
 from hopfield_storage.failures import for_callers, to_failure
-from hopfield_storage.networks.cache import NetworkCache
-from hopfield_storage.networks.versions import VersionExpired, read_version
+from hopfield_storage.networks.cache import LoadedNetwork, NetworkCache
+from hopfield_storage.networks.versions import Version, VersionExpired, read_version
 from hopfield_storage.queue.consumer import Delivery
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_worker.tasks import kind_of
@@ -89,10 +89,15 @@ class TaskRunner:
         stop.check()
         kind, version = kind_of(task), read_version(task.version)
         counts = self._counters[threading.get_ident()]
+        solves = task.HasField("solve")
+        loaded = self._cache.annealer(version, stop) if solves else self._network(version, counts, may_load)
+        response = kind.run(loaded, task, stop, counts)
+        counts["tasks"] += 1
+        return response.SerializeToString()
+
+    def _network(self, version: Version, counts: Counter[str], may_load: bool) -> LoadedNetwork:
         network = self._cache.find(version)
         if not (network or may_load or version.segment_bytes + version.weight_bytes <= QUICK_LOAD_BYTES):
             raise Stopped
         counts["cache_hits" if network else "cache_misses"] += 1
-        response = kind.run(network or self._cache.load(version), task, stop, counts)
-        counts["tasks"] += 1
-        return response.SerializeToString()
+        return network or self._cache.load(version)

@@ -237,6 +237,35 @@ SPELLING_BOOLEAN: Spelling.ValueType  # 3
 """false and true; 0 and 1 in number lists."""
 global___Spelling = Spelling
 
+class _ProblemKind:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ProblemKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_ProblemKind.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    PROBLEM_KIND_UNSPECIFIED: _ProblemKind.ValueType  # 0
+    PROBLEM_KIND_MAX_CUT: _ProblemKind.ValueType  # 1
+    """Maximise the weight of the edges whose ends differ. Variables are -1 or +1, and an edge from
+    a variable to itself counts for nothing.
+    """
+    PROBLEM_KIND_QUBO: _ProblemKind.ValueType  # 2
+    """Minimise the sum of weight * x[first] * x[second]. Variables are 0 or 1."""
+    PROBLEM_KIND_ISING: _ProblemKind.ValueType  # 3
+    """The same for variables that are -1 or +1. A term with first = second is weight * x[first]."""
+
+class ProblemKind(_ProblemKind, metaclass=_ProblemKindEnumTypeWrapper): ...
+
+PROBLEM_KIND_UNSPECIFIED: ProblemKind.ValueType  # 0
+PROBLEM_KIND_MAX_CUT: ProblemKind.ValueType  # 1
+"""Maximise the weight of the edges whose ends differ. Variables are -1 or +1, and an edge from
+a variable to itself counts for nothing.
+"""
+PROBLEM_KIND_QUBO: ProblemKind.ValueType  # 2
+"""Minimise the sum of weight * x[first] * x[second]. Variables are 0 or 1."""
+PROBLEM_KIND_ISING: ProblemKind.ValueType  # 3
+"""The same for variables that are -1 or +1. A term with first = second is weight * x[first]."""
+global___ProblemKind = ProblemKind
+
 class _JobState:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -1153,6 +1182,229 @@ class EvaluateResponse(google.protobuf.message.Message):
 global___EvaluateResponse = EvaluateResponse
 
 @typing.final
+class Terms(google.protobuf.message.Message):
+    """Some terms of a problem: either three lists of one length, or `packed`. Variables count from 0.
+    Terms with the same two variables add up, in whichever order they name them.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    WEIGHTS_FIELD_NUMBER: builtins.int
+    PACKED_FIELD_NUMBER: builtins.int
+    packed: builtins.bytes
+    """16 bytes for each term, little-endian: first and second as uint32, and the weight as float64."""
+    @property
+    def first(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def second(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def weights(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        first: collections.abc.Iterable[builtins.int] | None = ...,
+        second: collections.abc.Iterable[builtins.int] | None = ...,
+        weights: collections.abc.Iterable[builtins.float] | None = ...,
+        packed: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["first", b"first", "packed", b"packed", "second", b"second", "weights", b"weights"]) -> None: ...
+
+global___Terms = Terms
+
+@typing.final
+class Problem(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: builtins.int
+    VARIABLES_FIELD_NUMBER: builtins.int
+    TERMS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    MAXIMIZE_FIELD_NUMBER: builtins.int
+    kind: global___ProblemKind.ValueType
+    variables: builtins.int
+    """How many there are."""
+    total: builtins.int
+    """The number of terms in all messages; needed when there are several."""
+    offset: builtins.float
+    """Added to every value."""
+    maximize: builtins.bool
+    """Seek the highest value of a QUBO or an Ising problem."""
+    @property
+    def terms(self) -> global___Terms: ...
+    def __init__(
+        self,
+        *,
+        kind: global___ProblemKind.ValueType = ...,
+        variables: builtins.int = ...,
+        terms: global___Terms | None = ...,
+        total: builtins.int = ...,
+        offset: builtins.float = ...,
+        maximize: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["terms", b"terms"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["kind", b"kind", "maximize", b"maximize", "offset", b"offset", "terms", b"terms", "total", b"total", "variables", b"variables"]) -> None: ...
+
+global___Problem = Problem
+
+@typing.final
+class SolveOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TIME_LIMIT_FIELD_NUMBER: builtins.int
+    TARGET_FIELD_NUMBER: builtins.int
+    RUNS_FIELD_NUMBER: builtins.int
+    SWEEPS_FIELD_NUMBER: builtins.int
+    TEMPERATURES_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
+    KEEP_FIELD_NUMBER: builtins.int
+    time_limit: builtins.float
+    """Seconds of searching, not counting the time to send and load the problem. If left out, it is 1
+    unless `runs` is given.
+    """
+    target: builtins.float
+    """Stop on reaching this value, or a better one."""
+    runs: builtins.int
+    """How many random states to anneal."""
+    sweeps: builtins.int
+    """How often a run offers each variable a flip. If left out, it is 1,000 with `runs`, and is
+    otherwise fitted to the time limit.
+    """
+    seed: builtins.int
+    keep: builtins.int
+    """How many of the best distinct states to return; 1 if left out."""
+    @property
+    def temperatures(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """A run passes through these at even intervals. If left out, they are found from the weights."""
+
+    def __init__(
+        self,
+        *,
+        time_limit: builtins.float | None = ...,
+        target: builtins.float | None = ...,
+        runs: builtins.int | None = ...,
+        sweeps: builtins.int | None = ...,
+        temperatures: collections.abc.Iterable[builtins.float] | None = ...,
+        seed: builtins.int = ...,
+        keep: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_keep", b"_keep", "_runs", b"_runs", "_sweeps", b"_sweeps", "_target", b"_target", "_time_limit", b"_time_limit", "keep", b"keep", "runs", b"runs", "sweeps", b"sweeps", "target", b"target", "time_limit", b"time_limit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_keep", b"_keep", "_runs", b"_runs", "_sweeps", b"_sweeps", "_target", b"_target", "_time_limit", b"_time_limit", "keep", b"keep", "runs", b"runs", "seed", b"seed", "sweeps", b"sweeps", "target", b"target", "temperatures", b"temperatures", "time_limit", b"time_limit"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_keep", b"_keep"]) -> typing.Literal["keep"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_runs", b"_runs"]) -> typing.Literal["runs"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_sweeps", b"_sweeps"]) -> typing.Literal["sweeps"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_target", b"_target"]) -> typing.Literal["target"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_time_limit", b"_time_limit"]) -> typing.Literal["time_limit"] | None: ...
+
+global___SolveOptions = SolveOptions
+
+@typing.final
+class SolveRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PROBLEM_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    PLAIN_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """The name of a network with symmetric weights."""
+    plain: builtins.bool
+    """Answer with rows, not packed bits. That is also done if the terms came as lists."""
+    @property
+    def problem(self) -> global___Problem: ...
+    @property
+    def options(self) -> global___SolveOptions: ...
+    def __init__(
+        self,
+        *,
+        problem: global___Problem | None = ...,
+        name: builtins.str = ...,
+        options: global___SolveOptions | None = ...,
+        plain: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["name", b"name", "options", b"options", "problem", b"problem", "subject", b"subject"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "options", b"options", "plain", b"plain", "problem", b"problem", "subject", b"subject"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["subject", b"subject"]) -> typing.Literal["problem", "name"] | None: ...
+
+global___SolveRequest = SolveRequest
+
+@typing.final
+class Solution(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STATES_FIELD_NUMBER: builtins.int
+    VALUES_FIELD_NUMBER: builtins.int
+    HITS_FIELD_NUMBER: builtins.int
+    RUNS_FIELD_NUMBER: builtins.int
+    SWEEPS_FIELD_NUMBER: builtins.int
+    TEMPERATURES_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
+    HISTORY_SECONDS_FIELD_NUMBER: builtins.int
+    HISTORY_VALUES_FIELD_NUMBER: builtins.int
+    hits: builtins.int
+    """How many runs reached the best value."""
+    runs: builtins.int
+    sweeps: builtins.int
+    """Of the longest run."""
+    seconds: builtins.float
+    """How long the search took."""
+    @property
+    def states(self) -> global___States:
+        """The best distinct states, the best first. No single flip improves any of them."""
+
+    @property
+    def values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def temperatures(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def history_seconds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """When the best value improved, and to what."""
+
+    @property
+    def history_values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        states: global___States | None = ...,
+        values: collections.abc.Iterable[builtins.float] | None = ...,
+        hits: builtins.int = ...,
+        runs: builtins.int = ...,
+        sweeps: builtins.int = ...,
+        temperatures: collections.abc.Iterable[builtins.float] | None = ...,
+        seconds: builtins.float = ...,
+        history_seconds: collections.abc.Iterable[builtins.float] | None = ...,
+        history_values: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["states", b"states"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["history_seconds", b"history_seconds", "history_values", b"history_values", "hits", b"hits", "runs", b"runs", "seconds", b"seconds", "states", b"states", "sweeps", b"sweeps", "temperatures", b"temperatures", "values", b"values"]) -> None: ...
+
+global___Solution = Solution
+
+@typing.final
+class SolveResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SOLUTION_FIELD_NUMBER: builtins.int
+    @property
+    def solution(self) -> global___Solution: ...
+    def __init__(
+        self,
+        *,
+        solution: global___Solution | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["solution", b"solution"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["solution", b"solution"]) -> None: ...
+
+global___SolveResponse = SolveResponse
+
+@typing.final
 class Job(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -1164,19 +1416,22 @@ class Job(google.protobuf.message.Message):
     NETWORK_FIELD_NUMBER: builtins.int
     SUBMITTED_FIELD_NUMBER: builtins.int
     RESULT_BYTES_FIELD_NUMBER: builtins.int
+    BEST_VALUE_FIELD_NUMBER: builtins.int
     id: builtins.str
     state: global___JobState.ValueType
     done: builtins.int
-    """Probes answered so far."""
+    """Probes answered so far. A solve counts in small parts of its time or its runs."""
     total: builtins.int
     error: builtins.str
     """Why it failed."""
     network: builtins.str
-    """The name of the network that it runs on."""
+    """The name of the network that it runs on; empty for the solve of a problem."""
     submitted: builtins.float
     """When it was submitted, in seconds since 1970."""
     result_bytes: builtins.int
     """The size of the results that are kept for it."""
+    best_value: builtins.float
+    """For a solve: the best value so far."""
     def __init__(
         self,
         *,
@@ -1188,8 +1443,11 @@ class Job(google.protobuf.message.Message):
         network: builtins.str = ...,
         submitted: builtins.float = ...,
         result_bytes: builtins.int = ...,
+        best_value: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["done", b"done", "error", b"error", "id", b"id", "network", b"network", "result_bytes", b"result_bytes", "state", b"state", "submitted", b"submitted", "total", b"total"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_best_value", b"_best_value", "best_value", b"best_value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_best_value", b"_best_value", "best_value", b"best_value", "done", b"done", "error", b"error", "id", b"id", "network", b"network", "result_bytes", b"result_bytes", "state", b"state", "submitted", b"submitted", "total", b"total"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_best_value", b"_best_value"]) -> typing.Literal["best_value"] | None: ...
 
 global___Job = Job
 
@@ -1236,6 +1494,44 @@ class SubmitJobResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["job", b"job"]) -> None: ...
 
 global___SubmitJobResponse = SubmitJobResponse
+
+@typing.final
+class SubmitSolveRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PART_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    request_id: builtins.str
+    """As in SubmitJobRequest."""
+    @property
+    def part(self) -> global___SolveRequest: ...
+    def __init__(
+        self,
+        *,
+        part: global___SolveRequest | None = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["part", b"part"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["part", b"part", "request_id", b"request_id"]) -> None: ...
+
+global___SubmitSolveRequest = SubmitSolveRequest
+
+@typing.final
+class SubmitSolveResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: builtins.int
+    @property
+    def job(self) -> global___Job: ...
+    def __init__(
+        self,
+        *,
+        job: global___Job | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["job", b"job"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["job", b"job"]) -> None: ...
+
+global___SubmitSolveResponse = SubmitSolveResponse
 
 @typing.final
 class GetJobRequest(google.protobuf.message.Message):
@@ -1289,15 +1585,21 @@ class ReadJobResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PART_FIELD_NUMBER: builtins.int
+    SOLUTION_FIELD_NUMBER: builtins.int
     @property
     def part(self) -> global___RecallResponse: ...
+    @property
+    def solution(self) -> global___Solution:
+        """A solve has only this, in one message."""
+
     def __init__(
         self,
         *,
         part: global___RecallResponse | None = ...,
+        solution: global___Solution | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["part", b"part"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["part", b"part"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["part", b"part", "solution", b"solution"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["part", b"part", "solution", b"solution"]) -> None: ...
 
 global___ReadJobResponse = ReadJobResponse
 

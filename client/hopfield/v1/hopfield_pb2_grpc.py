@@ -59,10 +59,20 @@ class HopfieldServiceStub(object):
                 request_serializer=hopfield_dot_v1_dot_hopfield__pb2.EvaluateRequest.SerializeToString,
                 response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.EvaluateResponse.FromString,
                 )
+        self.Solve = channel.stream_unary(
+                '/hopfield.v1.HopfieldService/Solve',
+                request_serializer=hopfield_dot_v1_dot_hopfield__pb2.SolveRequest.SerializeToString,
+                response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SolveResponse.FromString,
+                )
         self.SubmitJob = channel.stream_unary(
                 '/hopfield.v1.HopfieldService/SubmitJob',
                 request_serializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitJobRequest.SerializeToString,
                 response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitJobResponse.FromString,
+                )
+        self.SubmitSolve = channel.stream_unary(
+                '/hopfield.v1.HopfieldService/SubmitSolve',
+                request_serializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveRequest.SerializeToString,
+                response_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveResponse.FromString,
                 )
         self.GetJob = channel.unary_unary(
                 '/hopfield.v1.HopfieldService/GetJob',
@@ -192,8 +202,23 @@ class HopfieldServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Solve(self, request_iterator, context):
+        """Searches, by simulated annealing on all the workers, for the best state of a problem or the
+        lowest energy of a network. Only the problem's terms are read after the first message.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SubmitJob(self, request_iterator, context):
         """Queues a batch as a job that outlives the caller and the server.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SubmitSolve(self, request_iterator, context):
+        """Queues a solve as such a job.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -324,10 +349,20 @@ def add_HopfieldServiceServicer_to_server(servicer, server):
                     request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.EvaluateRequest.FromString,
                     response_serializer=hopfield_dot_v1_dot_hopfield__pb2.EvaluateResponse.SerializeToString,
             ),
+            'Solve': grpc.stream_unary_rpc_method_handler(
+                    servicer.Solve,
+                    request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SolveRequest.FromString,
+                    response_serializer=hopfield_dot_v1_dot_hopfield__pb2.SolveResponse.SerializeToString,
+            ),
             'SubmitJob': grpc.stream_unary_rpc_method_handler(
                     servicer.SubmitJob,
                     request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitJobRequest.FromString,
                     response_serializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitJobResponse.SerializeToString,
+            ),
+            'SubmitSolve': grpc.stream_unary_rpc_method_handler(
+                    servicer.SubmitSolve,
+                    request_deserializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveRequest.FromString,
+                    response_serializer=hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveResponse.SerializeToString,
             ),
             'GetJob': grpc.unary_unary_rpc_method_handler(
                     servicer.GetJob,
@@ -522,6 +557,23 @@ class HopfieldService(object):
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 
     @staticmethod
+    def Solve(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(request_iterator, target, '/hopfield.v1.HopfieldService/Solve',
+            hopfield_dot_v1_dot_hopfield__pb2.SolveRequest.SerializeToString,
+            hopfield_dot_v1_dot_hopfield__pb2.SolveResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
     def SubmitJob(request_iterator,
             target,
             options=(),
@@ -535,6 +587,23 @@ class HopfieldService(object):
         return grpc.experimental.stream_unary(request_iterator, target, '/hopfield.v1.HopfieldService/SubmitJob',
             hopfield_dot_v1_dot_hopfield__pb2.SubmitJobRequest.SerializeToString,
             hopfield_dot_v1_dot_hopfield__pb2.SubmitJobResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def SubmitSolve(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(request_iterator, target, '/hopfield.v1.HopfieldService/SubmitSolve',
+            hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveRequest.SerializeToString,
+            hopfield_dot_v1_dot_hopfield__pb2.SubmitSolveResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

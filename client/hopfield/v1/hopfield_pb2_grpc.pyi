@@ -74,11 +74,25 @@ class HopfieldServiceStub:
     ]
     """Measures recall against noise, and finds the patterns that get in each other's way."""
 
+    Solve: grpc.StreamUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.SolveRequest,
+        hopfield.v1.hopfield_pb2.SolveResponse,
+    ]
+    """Searches, by simulated annealing on all the workers, for the best state of a problem or the
+    lowest energy of a network. Only the problem's terms are read after the first message.
+    """
+
     SubmitJob: grpc.StreamUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.SubmitJobRequest,
         hopfield.v1.hopfield_pb2.SubmitJobResponse,
     ]
     """Queues a batch as a job that outlives the caller and the server."""
+
+    SubmitSolve: grpc.StreamUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.SubmitSolveRequest,
+        hopfield.v1.hopfield_pb2.SubmitSolveResponse,
+    ]
+    """Queues a solve as such a job."""
 
     GetJob: grpc.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.GetJobRequest,
@@ -216,11 +230,25 @@ class HopfieldServiceAsyncStub:
     ]
     """Measures recall against noise, and finds the patterns that get in each other's way."""
 
+    Solve: grpc.aio.StreamUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.SolveRequest,
+        hopfield.v1.hopfield_pb2.SolveResponse,
+    ]
+    """Searches, by simulated annealing on all the workers, for the best state of a problem or the
+    lowest energy of a network. Only the problem's terms are read after the first message.
+    """
+
     SubmitJob: grpc.aio.StreamUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.SubmitJobRequest,
         hopfield.v1.hopfield_pb2.SubmitJobResponse,
     ]
     """Queues a batch as a job that outlives the caller and the server."""
+
+    SubmitSolve: grpc.aio.StreamUnaryMultiCallable[
+        hopfield.v1.hopfield_pb2.SubmitSolveRequest,
+        hopfield.v1.hopfield_pb2.SubmitSolveResponse,
+    ]
+    """Queues a solve as such a job."""
 
     GetJob: grpc.aio.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.GetJobRequest,
@@ -371,12 +399,30 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         """Measures recall against noise, and finds the patterns that get in each other's way."""
 
     @abc.abstractmethod
+    def Solve(
+        self,
+        request_iterator: _MaybeAsyncIterator[hopfield.v1.hopfield_pb2.SolveRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[hopfield.v1.hopfield_pb2.SolveResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.SolveResponse]]:
+        """Searches, by simulated annealing on all the workers, for the best state of a problem or the
+        lowest energy of a network. Only the problem's terms are read after the first message.
+        """
+
+    @abc.abstractmethod
     def SubmitJob(
         self,
         request_iterator: _MaybeAsyncIterator[hopfield.v1.hopfield_pb2.SubmitJobRequest],
         context: _ServicerContext,
     ) -> typing.Union[hopfield.v1.hopfield_pb2.SubmitJobResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.SubmitJobResponse]]:
         """Queues a batch as a job that outlives the caller and the server."""
+
+    @abc.abstractmethod
+    def SubmitSolve(
+        self,
+        request_iterator: _MaybeAsyncIterator[hopfield.v1.hopfield_pb2.SubmitSolveRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[hopfield.v1.hopfield_pb2.SubmitSolveResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.SubmitSolveResponse]]:
+        """Queues a solve as such a job."""
 
     @abc.abstractmethod
     def GetJob(

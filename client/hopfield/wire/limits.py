@@ -38,6 +38,14 @@ LABEL_BYTES = Limit(1_024, "bytes in a label", "shorten it")
 NAME_BYTES = Limit(255, "bytes in a name or id", "shorten it")
 NOISE_LEVELS = Limit(101, "noise levels", "ask for fewer")
 EVALUATION_PROBES = Limit(100_000, "probes for each noise level", "ask for fewer")
+VARIABLES = Limit(NEURONS.most, "variables in a problem", "split the problem")
+TERMS = Limit(2**26, "terms in a problem", "give each coupling once, or split the problem")
+SOLVE_SECONDS = Limit(12 * 3600, "seconds of solving", "lower time_limit")
+RUNS = Limit(10**9, "runs", "ask for fewer, or give a time_limit instead")
+SWEEPS = Limit(10**9, "sweeps", "ask for fewer")
+SCHEDULE = Limit(10_000, "steps in a schedule", "give fewer")
+KEPT_STATES = Limit(10_000, "states to keep", "lower keep")
+KEPT_BYTES = Limit(16 * MIB, "bytes of states to keep", "lower keep")
 
 MESSAGE_BYTES = 64 * MIB
 """The largest request message that a server reads."""

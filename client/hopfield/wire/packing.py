@@ -18,6 +18,8 @@ Array = NDArray[Any]
 
 # Large arrays are checked and packed in blocks that stay in the processor's cache.
 BLOCK_BYTES = 2**18
+TERM = np.dtype([("first", "<u4"), ("second", "<u4"), ("weight", "<f8")])
+"""One term of a problem, as it travels."""
 
 
 class NeitherOnNorOff(InvalidArgument):

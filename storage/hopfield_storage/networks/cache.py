@@ -9,10 +9,12 @@ from weakref import WeakValueDictionary
 from numpy.typing import NDArray
 
 from hopfield.wire import Rule
-from hopfield_core import Memory, open_memory
+from hopfield_core import Memory, Stop, open_memory
+from hopfield_core.annealing import Annealer
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.table import PatternTable
 from hopfield_storage.networks.versions import Version
+from hopfield_storage.solves import read_objective
 
 # The current version, and one that a batch or job is still held to.
 VERSIONS_PER_NETWORK = 2
@@ -36,6 +38,7 @@ class _Entry:
     table: PatternTable
     loaded: LoadedNetwork | None
     counted_bytes: int
+    annealer: Annealer | None = None
 
 
 class NetworkCache:
@@ -66,6 +69,20 @@ class NetworkCache:
             self.put(version, table, loaded)
             return loaded
 
+    def annealer(self, version: Version, stop: Stop) -> Annealer:
+        """For a version that holds the objective of a solve."""
+        with self._load_lock(version):
+            if (entry := self._entry(version)) and entry.annealer:
+                return entry.annealer
+            arrays = {
+                key: self._networks.read_array(version, each) for key, each in version.record.weights.items()
+            }
+            annealer = Annealer(read_objective(arrays), stop)
+            # Its id stands in for a network's name, since it has no other versions.
+            counted = self._counted(annealer.nbytes)
+            self._add(version, _Entry(version.record.id, PatternTable.empty(1, 0), None, counted, annealer))
+            return annealer
+
     def read_weights(self, version: Version) -> dict[str, NDArray[Any]]:
         return {key: self._networks.read_array(version, array) for key, array in version.weights.items()}
 
@@ -87,15 +104,20 @@ class NetworkCache:
         return sum(chunk.size for chunk in version.record.segments[shared:])
 
     def put(self, version: Version, table: PatternTable, loaded: LoadedNetwork | None = None) -> None:
-        nbytes = ENTRY_OVERHEAD + table.nbytes + (loaded.memory.nbytes if loaded else 0)
-        entry = _Entry(version.name, table, loaded, min(nbytes, int(LARGEST_SHARE * self._max_bytes)))
+        nbytes = table.nbytes + (loaded.memory.nbytes if loaded else 0)
+        self._add(version, _Entry(version.name, table, loaded, self._counted(nbytes)))
+
+    def _counted(self, nbytes: int) -> int:
+        return min(ENTRY_OVERHEAD + nbytes, int(LARGEST_SHARE * self._max_bytes))
+
+    def _add(self, version: Version, entry: _Entry) -> None:
         version_id = version.record.id
         with self._lock:
             if version_id in self._entries:
                 self._evict(version_id)
             self._entries[version_id] = entry
             self.counted_bytes += entry.counted_bytes
-            siblings = self._ids_by_name.setdefault(version.name, [])
+            siblings = self._ids_by_name.setdefault(entry.name, [])
             siblings.append(version_id)
             # Two versions of a large network would push out all the others before one of them went.
             too_large = sum(self._entries[each].counted_bytes for each in siblings) > self._allowed_bytes

@@ -122,6 +122,18 @@ class NetworkStore:
                 self.hold(version, holder, seconds)
                 return version
 
+    def hold_draft(self, draft: Draft, holder: str, seconds: float) -> Version:
+        """Uploads a version that no head will name, and that therefore lasts only while it is held."""
+        version = draft.version()
+        try:
+            with translated:
+                self._stage(version.name, draft.data, Stop()).execute()
+            self.hold(version, holder, seconds)
+        except Exception:
+            self.release(version, holder)
+            raise
+        return version
+
     def release(self, version: Version, holder: str) -> None:
         self._release_chunks(version.network.name, [chunk.id for chunk in version.chunks()], holder)
 

@@ -26,7 +26,7 @@ from hopfield_storage.v1 import records_pb2 as records
 LIFETIME_SECONDS = 24 * 3600
 UPLOAD_SECONDS = 30
 JOBS_PER_PAGE = 1000
-RECORD_FIELDS = ["state", "done", "total", "parts", "failure", "version", "submitted", "bytes"]
+RECORD_FIELDS = ["state", "done", "total", "parts", "failure", "version", "submitted", "bytes", "best"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class JobRecord:
 
 def _read_record(job_id: str, values: list[Any]) -> JobRecord | None:
     """None for a job that has gone, or an upload that is not yet one."""
-    state, done, total, parts, failed, version, submitted, result_bytes = values
+    state, done, total, parts, failed, version, submitted, result_bytes, best = values
     if state is None:
         return None
     failure = records.Failure.FromString(failed) if failed else None
@@ -51,6 +51,7 @@ def _read_record(job_id: str, values: list[Any]) -> JobRecord | None:
         network=read_version(version).name,
         submitted=float(submitted or 0),
         result_bytes=int(result_bytes or 0),
+        best_value=float(best) if best else None,
     )
     return JobRecord(job, int(parts), failure)
 
@@ -71,6 +72,7 @@ class Jobs:
         self._start = Script(redis, "queue", "start_job")
         self._open = Script(redis, "queue", "open_part")
         self._keep = Script(redis, "queue", "keep_result")
+        self._keep_turn = Script(redis, "queue", "keep_turn")
         self._abort = Script(redis, "queue", "abort_job")
 
     def stage(self, upload_id: str, part: int, task: bytes) -> None:
@@ -147,6 +149,14 @@ class Jobs:
             raise Unavailable("Redis failed over, and part of the job is being run again: try again shortly")
         return result
 
+    def searches(self, job_id: str, parts: int) -> list[records.SolveTask]:
+        """What the searches of a solve have found. If one reached the target, others may not have begun."""
+        with translated:
+            found = self._redis.hmget(keys.job(job_id), [f"result:{part}" for part in range(parts)])
+        if not any(found):
+            raise _no_such_job(job_id)
+        return [records.SolveTask.FromString(each) for each in found if each]
+
     def cancel(self, job_id: str) -> None:
         """Raises NotFound if there is no such job."""
         self._release(self._abort([Lane.JOBS.key, keys.job(job_id)]))
@@ -180,6 +190,20 @@ class Jobs:
             self._release(kept)
         except LimitExceeded as error:
             self.finish_part(delivery, size, to_failure(error))
+
+    def finish_turn(self, delivery: Delivery, task: records.Task) -> None:
+        """`task` holds a search of a solve as its turn left it. Unless that has ended, it is queued again."""
+        turn = records.SolveTask()
+        turn.CopyFrom(task.solve)
+        turn.ClearField("cooling")
+        best = [each for value in turn.findings.values[:1] for each in (turn.sign * value, value)]
+        next_task = b"" if turn.ended else task.SerializeToString()
+        result = [turn.progress, turn.SerializeToString(), next_task, int(turn.reached), *best]
+        try:
+            script_keys: list[str | bytes] = [Lane.JOBS.key, delivery.owner, keys.WORKERS]
+            self._release(self._keep_turn(script_keys, [delivery.entry, delivery.ticket, *result]))
+        except LimitExceeded as error:
+            self.finish_part(delivery, 0, to_failure(error))
 
     def _release(self, ended: list[bytes] | None) -> None:
         """A script that ends a job returns its version and holder, so that the hold can be released."""

@@ -200,6 +200,7 @@ class Task(google.protobuf.message.Message):
     RECALL_FIELD_NUMBER: builtins.int
     ENERGY_FIELD_NUMBER: builtins.int
     EVALUATE_FIELD_NUMBER: builtins.int
+    SOLVE_FIELD_NUMBER: builtins.int
     PLAIN_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     COLUMN_ORDER_FIELD_NUMBER: builtins.int
@@ -216,6 +217,8 @@ class Task(google.protobuf.message.Message):
     @property
     def evaluate(self) -> global___EvaluationTask: ...
     @property
+    def solve(self) -> global___SolveTask: ...
+    @property
     def column_order(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """If the caller's neurons are in another order than the network's: for each of the network's, its
         place among the caller's. The task's states are in the network's order, and its results are not.
@@ -228,13 +231,14 @@ class Task(google.protobuf.message.Message):
         recall: hopfield.v1.hopfield_pb2.RecallRequest | None = ...,
         energy: hopfield.v1.hopfield_pb2.EnergyRequest | None = ...,
         evaluate: global___EvaluationTask | None = ...,
+        solve: global___SolveTask | None = ...,
         plain: builtins.bool = ...,
         request_id: builtins.str = ...,
         column_order: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["energy", b"energy", "evaluate", b"evaluate", "recall", b"recall", "work", b"work"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["column_order", b"column_order", "energy", b"energy", "evaluate", b"evaluate", "plain", b"plain", "recall", b"recall", "request_id", b"request_id", "version", b"version", "work", b"work"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["work", b"work"]) -> typing.Literal["recall", "energy", "evaluate"] | None: ...
+    def HasField(self, field_name: typing.Literal["energy", b"energy", "evaluate", b"evaluate", "recall", b"recall", "solve", b"solve", "work", b"work"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["column_order", b"column_order", "energy", b"energy", "evaluate", b"evaluate", "plain", b"plain", "recall", b"recall", "request_id", b"request_id", "solve", b"solve", "version", b"version", "work", b"work"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["work", b"work"]) -> typing.Literal["recall", "energy", "evaluate", "solve"] | None: ...
 
 global___Task = Task
 
@@ -310,6 +314,107 @@ class EvaluationAnswer(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels"]) -> None: ...
 
 global___EvaluationAnswer = EvaluationAnswer
+
+@typing.final
+class SolveTask(google.protobuf.message.Message):
+    """One turn of one search of a solve. The task's version holds the problem as sparse rows. The
+    response is the same message with the search further on, which is also the next turn's task.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OPTIONS_FIELD_NUMBER: builtins.int
+    SIGN_FIELD_NUMBER: builtins.int
+    SEARCHES_FIELD_NUMBER: builtins.int
+    MIRRORED_FIELD_NUMBER: builtins.int
+    FORM_FIELD_NUMBER: builtins.int
+    PLAIN_FIELD_NUMBER: builtins.int
+    BATCH_FIELD_NUMBER: builtins.int
+    SWEEP_SECONDS_FIELD_NUMBER: builtins.int
+    COOLING_FIELD_NUMBER: builtins.int
+    FINDINGS_FIELD_NUMBER: builtins.int
+    ENDED_FIELD_NUMBER: builtins.int
+    REACHED_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    sign: builtins.float
+    """The problem's values are those of the stored objective times this: 1 or -1."""
+    searches: builtins.int
+    """The core's SearchPlan explains these two."""
+    mirrored: builtins.bool
+    plain: builtins.bool
+    batch: builtins.int
+    """The core's Search explains the rest. Its findings are in the problem's own terms."""
+    sweep_seconds: builtins.float
+    ended: builtins.bool
+    reached: builtins.bool
+    """It has reached the target, which ends the other searches too."""
+    progress: builtins.int
+    """In thousandths."""
+    @property
+    def options(self) -> hopfield.v1.hopfield_pb2.SolveOptions:
+        """With the defaults filled in. A worker adds the temperatures."""
+
+    @property
+    def form(self) -> hopfield.v1.hopfield_pb2.States:
+        """The shape and spelling of the solution's states, and whether they are to be rows."""
+
+    @property
+    def cooling(self) -> global___Cooling: ...
+    @property
+    def findings(self) -> hopfield.v1.hopfield_pb2.Solution: ...
+    def __init__(
+        self,
+        *,
+        options: hopfield.v1.hopfield_pb2.SolveOptions | None = ...,
+        sign: builtins.float = ...,
+        searches: builtins.int = ...,
+        mirrored: builtins.bool = ...,
+        form: hopfield.v1.hopfield_pb2.States | None = ...,
+        plain: builtins.bool = ...,
+        batch: builtins.int = ...,
+        sweep_seconds: builtins.float = ...,
+        cooling: global___Cooling | None = ...,
+        findings: hopfield.v1.hopfield_pb2.Solution | None = ...,
+        ended: builtins.bool = ...,
+        reached: builtins.bool = ...,
+        progress: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["cooling", b"cooling", "findings", b"findings", "form", b"form", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["batch", b"batch", "cooling", b"cooling", "ended", b"ended", "findings", b"findings", "form", b"form", "mirrored", b"mirrored", "options", b"options", "plain", b"plain", "progress", b"progress", "reached", b"reached", "searches", b"searches", "sign", b"sign", "sweep_seconds", b"sweep_seconds"]) -> None: ...
+
+global___SolveTask = SolveTask
+
+@typing.final
+class Cooling(google.protobuf.message.Message):
+    """The core's Cooling explains the fields."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STATES_FIELD_NUMBER: builtins.int
+    KEY_FIELD_NUMBER: builtins.int
+    LENGTH_FIELD_NUMBER: builtins.int
+    BEGAN_FIELD_NUMBER: builtins.int
+    POSITION_FIELD_NUMBER: builtins.int
+    SWEEPS_FIELD_NUMBER: builtins.int
+    states: builtins.bytes
+    key: builtins.int
+    length: builtins.int
+    began: builtins.float
+    position: builtins.int
+    sweeps: builtins.int
+    def __init__(
+        self,
+        *,
+        states: builtins.bytes = ...,
+        key: builtins.int = ...,
+        length: builtins.int = ...,
+        began: builtins.float = ...,
+        position: builtins.int = ...,
+        sweeps: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["began", b"began", "key", b"key", "length", b"length", "position", b"position", "states", b"states", "sweeps", b"sweeps"]) -> None: ...
+
+global___Cooling = Cooling
 
 @typing.final
 class Reply(google.protobuf.message.Message):

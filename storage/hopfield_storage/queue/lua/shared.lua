@@ -38,6 +38,14 @@ local function end_job(job, state)
   return redis.call('HMGET', job, 'version', 'holder')
 end
 
+local function drop_tasks(lane, job)
+  for part = 0, redis.call('HGET', job, 'parts') - 1 do
+    local queued = redis.call('HGET', job, 'entry:' .. part)
+    if queued then remove(lane, queued) end
+    redis.call('HDEL', job, 'task:' .. part)
+  end
+end
+
 -- A job has only two parts for each worker in the lane. Its next ones join at the back, so jobs take turns.
 local function queue_parts(lane, job, workers)
   local counts = redis.call('HMGET', job, 'parts', 'left', 'queued')

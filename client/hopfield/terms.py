@@ -1,0 +1,187 @@
+"""The terms of a problem, from whichever form the caller has them in."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopfield.wire import limits
+from hopfield.wire.errors import InvalidArgument, quoted
+from hopfield.wire.packing import TERM, Array, numbers
+
+FORMS = "give a square matrix, a dictionary {(i, j): weight}, or rows (i, j, weight)"
+
+
+class GivenTerms(NamedTuple):
+    what: str
+    """What the caller calls them."""
+    first: Array | list[Any]
+    """Indices in an array, or any variables in a list."""
+    second: Array | list[Any]
+    weights: Array
+    size: int | None = None
+    """Set if their form says how many variables there are."""
+
+    def entry(self, term: int) -> str:
+        ends = (column[term] for column in (self.first, self.second))
+        names = [quoted(end.item() if isinstance(end, np.generic) else end) for end in ends]
+        return f"{self.what}[{names[0] if self.first is self.second else ', '.join(names)}]"
+
+
+def is_sparse(matrix: object) -> bool:
+    """Whether it is a matrix from scipy.sparse, which the client does not import."""
+    return hasattr(matrix, "tocoo")
+
+
+def couplings(given: Any, what: str, *, graph: bool = False) -> GivenTerms:
+    """A `graph` may leave out its weights, which are then 1."""
+    if is_sparse(given):
+        matrix = given.tocoo()
+        size = _side(matrix.shape, what)
+        return GivenTerms(what, matrix.row, matrix.col, numbers(matrix.data, what), size)
+    if isinstance(given, Mapping):
+        if odd := [key for key in given if not isinstance(key, tuple) or len(key) != 2]:
+            raise InvalidArgument(f"{what} has the key {quoted(odd[0])}: give pairs of variables, (i, j)")
+        return _named(what, [key[0] for key in given], [key[1] for key in given], list(given.values()))
+    if not hasattr(given, "__array__"):
+        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+            raise InvalidArgument(f"{what} cannot be {quoted(given)}: {FORMS}")
+        given = list(given)
+        # Tuples are always rows, which tells three edges from a 3×3 matrix.
+        if not given or isinstance(given[0], tuple) or not _is_numeric(given[0]):
+            return _rows(given, what, graph=graph)
+    table = numbers(given, what)
+    widths = (2, 3) if graph else (3,)
+    could_be_rows = table.ndim == 2 and table.shape[1] in widths
+    if could_be_rows and (len(table) != table.shape[1] or (graph and table.diagonal().any())):
+        weights = table[:, 2] if table.shape[1] == 3 else np.ones(len(table))
+        return GivenTerms(what, table[:, 0], table[:, 1], weights)
+    size = _side(table.shape, what)
+    limits.TERMS.check(int(np.count_nonzero(table)))
+    first, second = table.nonzero()
+    return GivenTerms(what, first, second, table[first, second], size)
+
+
+def biases(given: Any, what: str) -> GivenTerms:
+    """From one number for each variable, or a dictionary of them."""
+    if isinstance(given, Mapping):
+        variables = list(given)
+        return _named(what, variables, variables, list(given.values()))
+    values = numbers([] if given is None else given, what)
+    if values.ndim != 1:
+        raise InvalidArgument(f"{what} has shape {values.shape}: give one number for each variable")
+    indices = np.arange(len(values))
+    return GivenTerms(what, indices, indices, values, len(values) or None)
+
+
+def _side(shape: tuple[int, ...], what: str) -> int:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InvalidArgument(f"{what} has shape {shape}: {FORMS}")
+    return shape[0]
+
+
+def _is_numeric(row: object) -> bool:
+    return not isinstance(row, Iterable) or all(isinstance(cell, Real | np.bool_) for cell in row)
+
+
+def _rows(rows: list[Any], what: str, *, graph: bool) -> GivenTerms:
+    for index, row in enumerate(rows):
+        if not isinstance(row, tuple | list) or not 3 - graph <= len(row) <= 3:
+            raise InvalidArgument(f"{what}[{index}] is {quoted(row)}: give each row as (i, j, weight)")
+    weights = [row[2] if len(row) == 3 else 1 for row in rows]
+    terms = _named(what, [row[0] for row in rows], [row[1] for row in rows], weights)
+    if all(issubclass(kind, Real) for kind in {*map(type, terms.first), *map(type, terms.second)}):
+        return terms._replace(first=np.array(terms.first, float), second=np.array(terms.second, float))
+    return terms
+
+
+def _named(what: str, first: list[Any], second: list[Any], weights: list[Any]) -> GivenTerms:
+    terms = GivenTerms(what, first, second, np.empty(0))
+    if not all(issubclass(kind, Real | np.bool_) for kind in set(map(type, weights))):
+        term = next(index for index, weight in enumerate(weights) if not isinstance(weight, Real | np.bool_))
+        raise InvalidArgument(f"{terms.entry(term)} is {quoted(weights[term])}: give a number")
+    try:
+        return terms._replace(weights=np.array(weights, np.float64))
+    except OverflowError:
+        raise InvalidArgument(f"{what} has a number past {limits.MAGNITUDE:g}: scale them down") from None
+
+
+def find_variables(given: int | Iterable[Hashable] | None, parts: Sequence[GivenTerms]) -> Sequence[Hashable]:
+    """Those that were given, or else those that the terms number or mention."""
+    sizes = [part.size for part in parts if part.size is not None]
+    variables: Sequence[Hashable]
+    if isinstance(given, Iterable):
+        listed = list(given)
+        variables = _distinct(listed)
+        if len(variables) != len(listed):
+            raise InvalidArgument("variables has a repeat: name each variable once")
+    elif given is not None:
+        if not isinstance(given, Integral):
+            raise InvalidArgument(f"variables cannot be {quoted(given)}: give their number, or a list")
+        limits.VARIABLES.check(int(given))
+        variables = range(int(given))
+    elif sizes:
+        variables = range(sizes[0])
+    elif any(isinstance(part.first, list) and part.first for part in parts):
+        ends = (zip(_listed(part.first), _listed(part.second), strict=True) for part in parts)
+        variables = _distinct([end for part in ends for pair in part for end in pair])
+        if all(isinstance(each, int | np.integer) for each in variables):
+            variables = sorted(variables)  # type: ignore[type-var]
+    else:
+        columns = [np.asarray(column, float) for part in parts for column in (part.first, part.second)]
+        highest = max(column.max(initial=-1, where=np.isfinite(column)) for column in columns)
+        limits.VARIABLES.check(math.floor(highest) + 1)
+        variables = range(math.floor(highest) + 1)
+    limits.VARIABLES.check(len(variables))
+    for part in parts:
+        if part.size not in (None, len(variables)):
+            raise InvalidArgument(
+                f"{part.what} is for {part.size:,} variables, but the problem has {len(variables):,}: "
+                "give them one size"
+            )
+    return variables
+
+
+def _listed(column: Array | list[Any]) -> list[Any]:
+    """Indices that were held as floats become whole numbers again."""
+    return column if isinstance(column, list) else [int(x) if x % 1 == 0 else x for x in column.tolist()]
+
+
+def _distinct(variables: list[Any]) -> list[Hashable]:
+    try:
+        return list(dict.fromkeys(variables))
+    except TypeError as error:
+        raise InvalidArgument(f"a variable is of an {error}: use numbers, text or tuples") from None
+
+
+def numbered(terms: GivenTerms, variables: Sequence[Hashable]) -> Array:
+    """The terms as they travel, checked."""
+    limits.TERMS.check(len(terms.weights))
+    table = np.empty(len(terms.weights), TERM)
+    table["weight"] = terms.weights
+    if not (fine := np.abs(table["weight"]) <= limits.MAGNITUDE).all():
+        term = int(fine.argmin())
+        raise InvalidArgument(
+            f"{terms.entry(term)} is {terms.weights[term]}: "
+            f"give finite numbers, no larger than {limits.MAGNITUDE:g}"
+        )
+    # A matrix's rows are the variables in their order, whatever those are called.
+    by_index = isinstance(terms.first, np.ndarray) and (
+        terms.size is not None or isinstance(variables, range)
+    )
+    places = {} if by_index else {variable: place for place, variable in enumerate(variables)}
+    for field, column in (("first", terms.first), ("second", terms.second)):
+        if not by_index:
+            _distinct(column := _listed(column))
+        indices = np.asarray(column if by_index else [places.get(variable, -1) for variable in column])
+        if not (fine := (indices >= 0) & (indices < len(variables)) & (indices == np.floor(indices))).all():
+            [variable] = _listed(column[(term := int(fine.argmin())) : term + 1])
+            known = f"0 to {len(variables) - 1:,}" if isinstance(variables, range) else "one of `variables`"
+            raise InvalidArgument(
+                f"entry {term:,} of {terms.what} has the variable {quoted(variable)}, which the problem "
+                f"does not: use {known}"
+            )
+        table[field] = indices
+    return table
