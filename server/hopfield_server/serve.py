@@ -21,6 +21,7 @@ from hopfield_core import warm_up_learning
 from hopfield_server import boundary
 from hopfield_server.access import OPEN_SERVICES, TokenCheck
 from hopfield_server.backend import Backend
+from hopfield_server.budget import return_freed_memory_promptly
 from hopfield_server.change_rpcs import ChangeRpcs
 from hopfield_server.cores import usable_cores
 from hopfield_server.health import Health
@@ -41,6 +42,9 @@ SERVER_OPTIONS = [
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     # Otherwise a second server on the port would start, and silently take half the calls.
     ("grpc.so_reuseport", 0),
+    # gRPC would otherwise grow its buffers until they held the whole upload of a call that waits for memory.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 2 * limits.PART_BYTES),
     # Allow the clients' keep-alive pings, and notice a client that has vanished.
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
     ("grpc.keepalive_time_ms", 60_000),
@@ -53,6 +57,7 @@ def serve(settings: Settings) -> None:
     """Serves until SIGTERM or SIGINT, then lets the calls under way finish."""
     redis = connect(settings.redis_url, allow_volatile=settings.allow_volatile_redis)
     follow_failovers(settings.redis_url, redis)
+    return_freed_memory_promptly()
     warm_up_learning()
     # Learning gets half the cores, and threads switch often, so that other calls are not held up.
     threadpool_limits(max(1, usable_cores() // 2))
