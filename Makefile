@@ -10,13 +10,14 @@ demo: .venv/has-server
 test: .venv/has-dev
 	$(BIN)/pytest
 
-# For use while editing: no faults, one client, one Redis, and a few examples of each property.
+# For use while editing: the core, and the service through one client on one Redis.
 test-quick: .venv/has-dev
-	$(BIN)/pytest --quick
+	$(BIN)/pytest --hypothesis-profile=quick tests/core tests/client tests/service \
+		-k "not (async or cluster or sentinel)"
 
 # The same bits are promised on any CPU, so the kernels are also tested without vector extensions.
 test-generic: .venv/has-dev
-	NUMBA_CPU_NAME=generic $(BIN)/pytest tests/core
+	NUMBA_CPU_NAME=generic $(BIN)/pytest --hypothesis-profile=quick tests/core
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

@@ -8,7 +8,10 @@ import pytest
 
 import hopfield
 from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
+from tests.properties import register_profiles
 from tests.rig import Rig
+
+register_profiles()
 
 
 @pytest.fixture(scope="session")

@@ -47,9 +47,8 @@ class BinaryMemory(Memory):
             )
             unobserved = unknown | outside
         rankings = neighbours.rank(probed, probes, max(options.top, RIVALS + 1), stop, unknown)
-        batch = ProbeBatch(probes, unknown, _clamped(probed, unknown, options), rankings)._replace(
-            seeds=np.array(options.seed, np.uint64, ndmin=1)
-        )
+        seeds = np.array(options.seed, np.uint64, ndmin=1)
+        batch = ProbeBatch(probes, unknown, _clamped(probed, unknown, options), rankings, seeds=seeds)
         if options.start_values is not None:
             batch = batch._replace(start_values=kernel_array(options.start_values, np.float64))
         runner = self._take_runner(reverse, graded)
@@ -90,6 +89,7 @@ class BinaryMemory(Memory):
             trace_states=None if trace is None else trace.states,
             trace_energies=None if trace is None else trace.energies,
             flips=None if flips is None else flips.neurons,
+            flip_counts=None if flips is None else flips.counts,
             flip_energies=None if flips is None else flips.energies,
         )
 

@@ -1,7 +1,7 @@
 """Calls the engine's loop from Python."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,12 @@ _NO_FLIPS = FlipLog(np.zeros(0, np.uint32), np.zeros(0), np.zeros(1, np.int64))
 _ZERO = np.zeros(1)
 
 _KernelCall = tuple[Any, ProbeBatch, RunEnds, TraceBuffer]
+
+
+class Flips(NamedTuple):
+    neurons: NDArray[np.uint32]
+    energies: Floats
+    counts: NDArray[np.uint32]  # for each traced state
 
 
 class Runner:
@@ -87,7 +93,7 @@ class Runner:
     def trace(self, batch: ProbeBatch, ends: RunEnds, options: Options, stop: Stop) -> TraceBuffer:
         return self._replay(batch, np.zeros_like(ends.iterations), ends.iterations + 1, options, stop)
 
-    def flips(self, batch: ProbeBatch, trace: TraceBuffer, options: Options, stop: Stop) -> FlipLog:
+    def flips(self, batch: ProbeBatch, trace: TraceBuffer, options: Options, stop: Stop) -> Flips:
         """The flips that lead from each traced state to the next."""
         changes = trace.states ^ np.roll(trace.states, 1, axis=0)
         changes[trace.windows[:, 2]] = 0  # a run's first state follows from none
@@ -96,7 +102,8 @@ class Runner:
         # Where neurons flip one at a time, a second run finds their order and the energies between.
         if options.gain is None and not self._always_sync and options.update != "sync":
             self.settle(batch, options, stop, flips=flips)
-        return flips
+        counts = np.bincount(steps, minlength=len(trace.states)).astype(np.uint32)
+        return Flips(flips.neurons, flips.energies, counts)
 
     def _replay(
         self, batch: ProbeBatch, first: NDArray[Any], counts: NDArray[Any], options: Options, stop: Stop

@@ -58,4 +58,5 @@ class Runs:
     trace_energies: Floats | None = None
     # The neurons in which each traced state differs from the last, in the order in which they flipped.
     flips: NDArray[np.uint32] | None = None
+    flip_counts: NDArray[np.uint32] | None = None  # how many led to each traced state
     flip_energies: Floats | None = None  # after each flip; where all flip at once, after the iteration

@@ -24,9 +24,10 @@ def flipped(states: Booleans, share: float, rng: np.random.Generator) -> Boolean
 def erased(states: Booleans, share: float, rng: np.random.Generator) -> Booleans:
     """A copy in which a block with about that share of each state's neurons is off.
 
-    The block has the state's proportions: a stretch of a list, or a rectangle of a picture.
+    The block has the state's proportions: a stretch of a list, or a rectangle through all the channels
+    of a picture.
     """
-    long_axes = [axis for axis in range(1, states.ndim) if states.shape[axis] > 1] or [1]
+    long_axes = [axis for axis in range(1, states.ndim) if states.shape[axis] > 1][:2] or [1]
     block = np.ones((len(states),) + (1,) * (states.ndim - 1), bool)
     for axis in long_axes:
         side = states.shape[axis]

@@ -2,7 +2,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
@@ -14,7 +14,6 @@ from hopfield.wire.packing import pack, unpack
 from hopfield_core import MODELS, FamiliarityCode, MatchCode, Options, OutcomeCode, Runs
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     on=arrays(bool, array_shapes(min_dims=2, max_dims=4, max_side=9)),
     spelling=st.sampled_from([(bool, 0), (np.uint16, 0), (np.int8, -1), (np.int64, 0), (np.float16, -1)]),
@@ -62,9 +61,8 @@ def test_the_core_has_every_rule_option_and_column_of_the_contract():
         "known",
         "free_if_complete",
     }
-    assert (
-        set(COLUMNS) == {field.name for field in fields(Runs)} == names(pb.Columns) - {"labels", "state_rows"}
-    )
+    assert set(COLUMNS) == names(pb.Columns) - {"labels", "state_rows"}
+    assert set(COLUMNS) <= {field.name for field in fields(Runs)}
     assert {column.field for column in COLUMNS.values()} ^ names(pb.Result) == {None, "label", "nearest"}
 
 

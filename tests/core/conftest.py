@@ -1,17 +1,7 @@
 import pytest
-from hypothesis import HealthCheck, settings
 from numba.core import event
 
 import hopfield_core
-
-settings.register_profile(
-    "core",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("core")
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,12 @@ import dataclasses
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hopfield_core as core
 from hopfield_core.bits import real_rows
+from tests.properties import examples
 
 from .networks import ROOM, UPDATES, damaged, evaluate, names, random_spins, recall, to_bits, weights_of
 
@@ -30,7 +31,7 @@ def assert_same(first, second):
 
 
 @pytest.mark.parametrize("kind", ["dense", "hebb", "pairs", "euclidean", "scaled", "cosine"])
-@settings(max_examples=20)
+@examples(20)
 @given(generators, st.sampled_from([6, 40, 200]), st.sampled_from(UPDATES))
 def test_every_version_of_a_changing_network_equals_one_stored_afresh(kind, rng, width, update):
     real = kind in ("euclidean", "scaled", "cosine")

@@ -4,12 +4,13 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hopfield_core as core
 from hopfield_core.bits import pack
 from tests import reference
+from tests.properties import examples
 
 from .networks import (
     UPDATES,
@@ -69,7 +70,7 @@ def some_matrix(rng, width):
 
 
 @pytest.mark.parametrize("rule", ["hebb", "storkey", "generalized_inverse", "ridge"])
-@settings(max_examples=120)
+@examples(120)
 @given(generators, widths, updates, st.booleans())
 def test_weighted_rules(rule, rng, width, update, binary):
     patterns, thresholds = distinct(some_patterns(rng, width)), some_biases(rng, width)
@@ -86,7 +87,7 @@ def test_weighted_rules(rule, rng, width, update, binary):
     assert np.array_equal(memory.energy(runs.states, None, external, core.Stop()), runs.energies)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(generators, st.integers(1, 40), updates, st.booleans())
 def test_logistic(rng, width, update, binary):
     patterns = distinct(some_patterns(rng, width))
@@ -99,7 +100,7 @@ def test_logistic(rng, width, update, binary):
     assert_recalls_like(memory, oracle, some_probes(rng, patterns), update=update)
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(generators, widths, updates, st.booleans())
 def test_given_weights(rng, width, update, binary):
     matrix, thresholds = some_matrix(rng, width), some_biases(rng, width)
@@ -115,7 +116,7 @@ def test_given_weights(rng, width, update, binary):
     )
 
 
-@settings(max_examples=250)
+@examples(250)
 @given(
     generators,
     widths,
@@ -131,7 +132,7 @@ def test_dense(rng, width, update):
 
 
 @pytest.mark.parametrize("rule", ["hebb", "generalized_inverse", "dense"])
-@settings(max_examples=100)
+@examples(100)
 @given(generators, widths, widths, updates, st.booleans(), st.booleans())
 def test_pairs(rule, rng, p, q, update, binary, reverse):
     x = some_patterns(rng, p)
@@ -152,7 +153,7 @@ def test_pairs(rule, rng, p, q, update, binary, reverse):
         assert energies.tolist() == close([oracle.energy(*pair) for pair in zip(x, y, strict=True)])
 
 
-@settings(max_examples=120)
+@examples(120)
 @given(generators, st.integers(2, 80), updates, st.booleans(), st.sampled_from(["hebb", "ridge", "storkey"]))
 def test_graded_neurons(rng, width, update, binary, rule):
     patterns = distinct(some_patterns(rng, width))
@@ -189,7 +190,7 @@ def test_hebb_stays_exact_beyond_narrow_integers(width, count, update):
 
 
 @pytest.mark.parametrize("rule", ["hebb", "storkey", "generalized_inverse", "ridge", "dense"])
-@settings(max_examples=40)
+@examples(40)
 @given(generators, widths, st.sampled_from(UPDATES[1:]), st.booleans())
 def test_energy_never_rises_one_neuron_at_a_time(rule, rng, width, update, binary):
     patterns = distinct(some_patterns(rng, width))

@@ -81,3 +81,9 @@ def test_damage_has_the_size_asked_for(rng, shape, block):
     holes = [np.argwhere(~each) for each in erased(pages, 0.25, rng)]
     assert {(len(hole), *(np.ptp(hole, axis=0) + 1)) for hole in holes} == {(np.prod(block), *block)}
     assert len({tuple(hole[0]) for hole in holes}) > 10
+
+
+def test_an_erased_block_goes_through_all_the_channels(rng):
+    kept = erased(np.ones((20, 8, 8, 3), bool), 0.25, rng)
+    assert (kept == kept[..., :1]).all()
+    assert kept.mean() == 0.75

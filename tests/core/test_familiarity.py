@@ -4,11 +4,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hopfield_core as core
 from tests import reference_verdicts as reference
+from tests.properties import examples
 
 from .networks import damaged, distinct, from_weights, learn, names, random_spins, recall, to_spins
 
@@ -69,7 +70,7 @@ def test_verdicts_equal_the_reference_alone_and_in_a_batch():
     assert min(tests.values()) >= 10
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     generators, st.integers(1, 14), st.integers(1, 70), st.integers(1, 3), st.sampled_from(["dense", "hebb"])
 )

@@ -5,11 +5,12 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hopfield_core as core
 from hopfield_core.bits import real_rows, real_values
+from tests.properties import examples
 from tests.reference_real import RealNetwork
 
 from .networks import evaluate, names, to_bits
@@ -38,7 +39,7 @@ def recall(memory, probes, known=None, **options):
 
 
 @pytest.mark.parametrize("similarity", SIMILARITIES)
-@settings(max_examples=40)
+@examples(40)
 @given(generators, st.integers(4, 70), st.integers(1, 90), st.sampled_from([None, None, 0.3, 5.0]))
 def test_runs_equal_the_reference(similarity, rng, width, count, beta):
     patterns = singles(rng.normal(rng.choice([0, 3]), rng.uniform(0.3, 2, width), (count, width)))
@@ -77,7 +78,7 @@ def test_runs_equal_the_reference(similarity, rng, width, count, beta):
 
 
 @pytest.mark.parametrize("similarity", ["euclidean", "cosine"])
-@settings(max_examples=40)
+@examples(40)
 @given(generators, st.integers(1, 150), st.integers(64, 6000), st.sampled_from([1, 3, 70]))
 def test_the_int8_filter_never_changes_a_ranking(similarity, rng, width, count, probe_count):
     """A mask of all the neurons takes the exact scan. Ties, clusters, outliers and zeros are the risks."""

@@ -4,10 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import reference
+from tests.properties import examples
 
 from .networks import (
     UPDATES,
@@ -38,7 +39,7 @@ def some_temperature(rng, scale):
 
 
 @pytest.mark.parametrize("rule", ["hebb", "ridge", "dense"])
-@settings(max_examples=40)
+@examples(40)
 @given(generators, widths, updates, st.booleans())
 def test_stochastic_runs_equal_the_reference(rule, rng, width, update, binary):
     patterns = distinct(some_patterns(rng, width))
@@ -52,7 +53,7 @@ def test_stochastic_runs_equal_the_reference(rule, rng, width, update, binary):
     assert_recalls_like(memory, oracle, probes, update=update, temperature=temperature, **options)
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(generators, widths, widths, st.booleans())
 def test_stochastic_pairs_equal_the_reference(rng, p, q, reverse):
     x, y = np.hsplit(distinct(random_spins(rng, 3, p + q)), [p])
@@ -96,7 +97,7 @@ def test_each_probe_may_have_its_own_seed(rng):
     assert len(np.unique(runs.states, axis=0)) > 10
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(generators, st.integers(2, 40), updates, st.booleans())
 def test_gain_schedules_and_real_starts_equal_the_reference(rng, width, update, binary):
     patterns = distinct(some_patterns(rng, width))
@@ -133,17 +134,17 @@ def test_gain_schedules_and_real_starts_equal_the_reference(rng, width, update, 
 def test_the_flips_lead_through_the_trace_in_their_order(rng, rule, update, temperature):
     patterns = random_spins(rng, 5, 150)
     memory, oracle = learn(rule, patterns)[1], reference.learn(rule, patterns)
-    probes, options = (
-        damaged(rng, patterns[:2], 0.25),
-        {"update": update, "temperature": temperature, "trace": True},
-    )
+    probes = damaged(rng, patterns[:2], 0.25)
+    options = {"update": update, "temperature": temperature, "trace": True}
     runs = recall(memory, probes, trace_flips=True, **options)
     assert np.array_equal(runs.trace_states, recall(memory, probes, **options).trace_states)
     flips = iter(zip(runs.flips, runs.flip_energies, strict=True))
+    counts = iter(runs.flip_counts)
     for states in np.split(to_spins(runs.trace_states, 150), [runs.iterations[0] + 1]):
+        assert next(counts) == 0
         for iteration, (state, after) in enumerate(itertools.pairwise(states), 1):
             state, order = state.copy(), []
-            for neuron, energy in itertools.islice(flips, (state != after).sum()):
+            for neuron, energy in itertools.islice(flips, next(counts)):
                 state[neuron] *= -1
                 order.append(neuron)
                 assert energy == close(oracle.energy(after if update == "sync" else state))
