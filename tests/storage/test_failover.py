@@ -130,6 +130,15 @@ def test_a_write_is_not_confirmed_by_a_master_that_never_got_it(rig):
         Replication(rig.storage()).confirm("receipt")
 
 
+def test_a_read_through_a_server_that_is_late_to_notice_a_failover_misses_nothing(rig):
+    client = rig.one_address().start(workers=0).client()
+    client.store("net", [[1, 0]])
+    rig.promote(rig.nodes[1])
+    # This writer has never met the former master, to which the server is still connected.
+    version = change(NetworkStore(rig.storage()), "a").network.version
+    assert client.describe("net").version == version == 2
+
+
 def test_the_service_follows_failovers_behind_one_address(rig, rng):
     client = rig.one_address().start().client()
     first, second = rig.nodes

@@ -10,6 +10,7 @@ replication id that it had when it was last seen with a replica. A promotion giv
 and keeps the former one as its second, which is how the two cases are told apart.
 """
 
+import time
 from typing import Any
 
 from hopfield.wire import Unavailable
@@ -18,6 +19,9 @@ from hopfield_storage.redis.masters import Master, find_master
 from hopfield_storage.redis.scripts import Script
 
 WAIT_MS = 2000
+# A server that has not noticed a failover yet may still read from the former master, and would miss
+# what the new one has acknowledged. So the new master's first writes wait this long for it to notice.
+NOTICE_SECONDS = 3.0
 
 
 class Replication:
@@ -30,6 +34,8 @@ class Replication:
         self._min_replicas = min_replicas
         self._allow_volatile = allow_volatile
         self._rewrite_expiry = Script(redis, "redis", "rewrite_expiry")
+        self._promotions: dict[str, tuple[object, float]] = {}
+        """For each promoted master's `replicated_key`: its replication id, and when that was first seen."""
 
     def require(self, key: str) -> None:
         """Raises before a write to `key` that could not be confirmed, so that it is not made at all."""
@@ -48,6 +54,8 @@ class Replication:
         with translated:
             master = find_master(self._redis, receipt)
             needed = self.replicas_needed(master, receipt)
+            if promotion := self._promotions.get(master.replicated_key):
+                time.sleep(max(0, promotion[1] + NOTICE_SECONDS - time.monotonic()))
             if not needed:
                 return
             # WAIT counts only the writes of its own connection, so one goes just ahead of it.
@@ -71,6 +79,7 @@ class Replication:
         info, replicated_id, *found = pipeline.execute()
         if not all(found) or info.get("role", "master") != "master":
             raise _failed_over()
+        self._note_promotion(master, info)
         needed = self._min_replicas
         if needed is None:
             needed = self._default(master, info, replicated_id)
@@ -80,6 +89,13 @@ class Replication:
                 "bring a replica back, or start the server with --min-replicas 0 to do without"
             )
         return needed
+
+    def _note_promotion(self, master: Master, info: dict[str, Any]) -> None:
+        # Only a promoted master has an offset at which its second id ended.
+        if info.get("second_repl_offset", -1) >= 0:
+            seen_id, _ = self._promotions.get(master.replicated_key, (None, 0))
+            if seen_id != info.get("master_replid"):
+                self._promotions[master.replicated_key] = info.get("master_replid"), time.monotonic()
 
     def _default(self, master: Master, info: dict[str, Any], replicated_id: bytes | None) -> int:
         own_id, former_id = (str(info.get(name)).encode() for name in ("master_replid", "master_replid2"))
