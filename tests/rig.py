@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import random
 import signal
+import socket
 import time
 import urllib.request
 
@@ -33,15 +35,27 @@ def eventually(check, seconds=20):
     return found
 
 
-_ports = set()
+# Below the ports that the kernel gives to outgoing connections, one of which could otherwise take a
+# child's port before it starts, or while it is down.
+PORTS = range(10_000, 32_000)
 
 
-def new_port():
-    """A free port that no other child has been promised."""
-    while (port := free_port()) in _ports:
-        pass
-    _ports.add(port)
-    return port
+def _reserve_port(reservations):
+    """A free port that no other child has been promised, by this process or by another run of the tests.
+
+    The promise lasts until the ExitStack `reservations` is closed.
+    """
+    while True:
+        port, reservation = random.SystemRandom().choice(PORTS), socket.socket(socket.AF_UNIX)
+        try:
+            # An abstract socket's name is a lock that every process can see.
+            reservation.bind(f"\0hopfield-test-port-{port}")
+            free_port(port=port)
+        except OSError:
+            reservation.close()
+        else:
+            reservations.enter_context(reservation)
+            return port
 
 
 def kill(child):
@@ -109,18 +123,21 @@ class Rig(ProcessGroup):
     def __init__(self):
         super().__init__()
         self.nodes, self.servers, self.workers = [], [], []
-        self._clients = contextlib.ExitStack()
+        self._clients, self._reservations = contextlib.ExitStack(), contextlib.ExitStack()
 
-    def node(self, *options, config=None):
-        port = new_port()
+    def new_port(self):
+        return _reserve_port(self._reservations)
+
+    def node(self, *options, config="", sentinel=False):
+        """Redis saves a change of role in its `config` file, so the role outlasts a restart."""
+        port = self.new_port()
         folder = self.folder / f"redis-{port}"
         folder.mkdir()
-        settings = ["--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)]
-        if config:
-            (folder / "sentinel.conf").write_text(config)
-            child = self.spawn([redis_server(), str(folder / "sentinel.conf"), "--sentinel", *settings])
-        else:
-            child = self.spawn([redis_server(), *settings, *DURABLE, *PROMPT_REPLICAS, *options])
+        (folder / "redis.conf").write_text(config)
+        command = [redis_server(), str(folder / "redis.conf")]
+        command += ["--sentinel"] if sentinel else [*DURABLE, *PROMPT_REPLICAS, *options]
+        child = self.spawn([*command, "--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)])
+        if not sentinel:
             self.nodes.append(child)
         wait_until(lambda: accepts(("127.0.0.1", port)), [child])
         child.port, child.folder = port, folder
@@ -132,13 +149,13 @@ class Rig(ProcessGroup):
         return self
 
     def replica(self, master, *options):
-        child = self.node("--replicaof", "127.0.0.1", str(master.port), *options)
+        child = self.node(*options, config=f"replicaof 127.0.0.1 {master.port}\n")
         eventually(lambda: caught_up(master, child))
         return child
 
     def cluster(self, *options, replicas=False):
         """Three masters, and then with `replicas` one replica of each."""
-        buses = [new_port() for _ in range(6 if replicas else 3)]
+        buses = [self.new_port() for _ in range(6 if replicas else 3)]
         nodes = [self.node("--cluster-enabled", "yes", "--cluster-port", str(bus), *options) for bus in buses]
         for index, node in enumerate(nodes):
             if index < 3:
@@ -178,7 +195,9 @@ class Rig(ProcessGroup):
             "sentinel down-after-milliseconds main 2000\n"
             "sentinel failover-timeout main 5000\n"
         )
-        self.watcher = self.node(config=config)
+        self.watcher = self.node(config=config, sentinel=True)
+        # At its usual pace, Sentinel takes 20 s to make a former master a replica.
+        self.watcher.redis.execute_command("SENTINEL", "DEBUG", "info-period", 500, "publish-period", 500)
         eventually(self.sentinel_sees_replica)
         self.url = f"redis+sentinel://127.0.0.1:{self.watcher.port}/main"
         return self
@@ -197,6 +216,7 @@ class Rig(ProcessGroup):
     def promote(self, replica):
         """Makes a replica the master behind the one address. Open connections stay where they are."""
         replica.redis.replicaof("NO", "ONE")
+        replica.redis.config_rewrite()
         self.proxy.upstream = replica.port
 
     def fail_over(self):
@@ -217,7 +237,7 @@ class Rig(ProcessGroup):
         return self.spawn([*HOPFIELD, *map(str, arguments)], env=env)
 
     def server(self, *options):
-        port, metrics_port = new_port(), new_port()
+        port, metrics_port = self.new_port(), self.new_port()
         child = self.run("server", "--port", port, "--metrics-port", metrics_port, *options)
         child.target, child.metrics_port, child.starts = f"127.0.0.1:{port}", metrics_port, 1
         self.servers.append(child)
@@ -237,7 +257,8 @@ class Rig(ProcessGroup):
 
     def wait_for(self, *children):
         def ready(child):
-            return sum(each["event"] in ("listening", "ready") for each in events(child)) >= child.starts
+            log = child.log.read_bytes()
+            return log.count(b'"event": "listening"') + log.count(b'"event": "ready"') >= child.starts
 
         wait_until(lambda: all(map(ready, children)), children)
 
@@ -269,3 +290,4 @@ class Rig(ProcessGroup):
     def close(self):
         self._clients.close()
         super().close()
+        self._reservations.close()

@@ -11,7 +11,7 @@ import trustme
 import hopfield
 from hopfield_app.stack.processes import accepts
 from hopfield_app.stack.redis_server import redis_server
-from tests.rig import eventually, kill, new_port
+from tests.rig import eventually, kill
 
 SCRIPTS = Path(__file__).parents[2] / "docker"
 
@@ -37,7 +37,7 @@ def test_redis_gets_a_password_that_lasts(script, rig, tmp_path):
     script("secrets")
     url = script("entrypoint")["HOPFIELD_REDIS_URL"]
     script("secrets")
-    port = new_port()
+    port = rig.new_port()
     settings = ["--bind", "127.0.0.1", "--port", str(port), "--dir", rig.folder]
     rig.spawn([redis_server(), tmp_path / "secrets/redis.conf", *settings])
     eventually(lambda: accepts(("127.0.0.1", port)))
@@ -71,7 +71,7 @@ def test_tokens_outlast_a_shell_that_lacks_them(script):
 def test_the_heartbeat_follows_health_under_tls_and_kubernetes_variables_do_no_harm(rig):
     pem, heartbeat = rig.folder / "server.pem", rig.folder / "heartbeat"
     trustme.CA().issue_cert("elsewhere.example").private_key_and_cert_chain_pem.write_to_path(str(pem))
-    options = ["--port", new_port(), "--tls-cert", pem, "--tls-key", pem, "--heartbeat-file", heartbeat]
+    options = ["--port"(), "--tls-cert", pem, "--tls-key", pem, "--heartbeat-file", heartbeat]
     server = rig.single().run("server", *options, HOPFIELD_METRICS_PORT="tcp://127.0.0.1:1")
     eventually(lambda: heartbeat.exists() or not server.running, 200)
     assert server.running

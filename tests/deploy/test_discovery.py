@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import hopfield
-from tests.rig import events, eventually, kill, new_port
+from tests.rig import events, eventually, kill
 from tests.samples import restless
 
 
@@ -36,7 +36,7 @@ def name_server(*hosts):
 
 
 def test_a_client_finds_added_and_replaced_servers(rig):
-    port = new_port()
+    port = rig.new_port()
     rig.single()
     servers = {}
     for host, seconds in [("127.0.0.1", 1), ("127.0.0.2", 1000), ("127.0.0.3", 1000), ("127.0.0.4", 1000)]:

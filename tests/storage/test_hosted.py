@@ -12,7 +12,7 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 from hopfield_storage.redis.checks import connect
 from tests.proxy import Proxy
-from tests.rig import Rig, events, eventually, new_port, serving
+from tests.rig import Rig, events, eventually, serving
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "redis.md").read_text()
 [ACL_LINE] = re.findall("^ACL SETUSER .*", MANUAL, re.MULTILINE)
@@ -46,11 +46,11 @@ def places():
         config = f"requirepass right\nsentinel monitor main 127.0.0.1 {plain.port} 1\n"
         pem = str(rig.folder / "redis.pem")
         trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
-        tls = new_port()
+        tls = rig.new_port()
         rig.node(
             "--tls-port", str(tls), "--tls-cert-file", pem, "--tls-key-file", pem, "--tls-auth-clients", "no"
         )
-        ports = {"plain": plain.port, "sentinel": rig.node(config=config).port, "tls": tls}
+        ports = {"plain": plain.port, "sentinel": rig.node(config=config, sentinel=True).port, "tls": tls}
         ports["cluster"] = cluster.cluster().nodes[0].port
         yield {name: f"127.0.0.1:{port}" for name, port in ports.items()}
 
