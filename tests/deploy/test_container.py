@@ -71,7 +71,7 @@ def test_tokens_outlast_a_shell_that_lacks_them(script):
 def test_the_heartbeat_follows_health_under_tls_and_kubernetes_variables_do_no_harm(rig):
     pem, heartbeat = rig.folder / "server.pem", rig.folder / "heartbeat"
     trustme.CA().issue_cert("elsewhere.example").private_key_and_cert_chain_pem.write_to_path(str(pem))
-    options = ["--port"(), "--tls-cert", pem, "--tls-key", pem, "--heartbeat-file", heartbeat]
+    options = ["--port", rig.new_port(), "--tls-cert", pem, "--tls-key", pem, "--heartbeat-file", heartbeat]
     server = rig.single().run("server", *options, HOPFIELD_METRICS_PORT="tcp://127.0.0.1:1")
     eventually(lambda: heartbeat.exists() or not server.running, 200)
     assert server.running
