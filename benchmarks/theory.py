@@ -1,4 +1,6 @@
-"""The theory of Hopfield memories, reproduced through the client: `python -m benchmarks.theory [PLOT]`.
+"""The theory of Hopfield memories, through the client: `python -m benchmarks.theory [PLOT [PLOT]]`.
+
+The first plot is of the rules, and the second of temperature.
 
 All data is seeded: random patterns, and letters drawn in the DejaVu Sans Mono that matplotlib ships.
 """
@@ -25,6 +27,7 @@ RULES = ["hebb", "storkey", "generalized_inverse", "ridge", "logistic", "dense"]
 PAIR_RULES = ["hebb", "pseudo_inverse", "generalized_inverse"]
 LOADS = [0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9]
 NOISE = [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]
+TEMPERATURES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.4]
 PROBES = 1000
 
 
@@ -68,6 +71,36 @@ class Lab:
         return self.client.evaluate(self.store(patterns, rule), noise=noise, probes=PROBES)
 
 
+def boltzmann(lab: Lab, temperature: float) -> tuple[Spins, Spins, Spins]:
+    """For each state of four neurons: its energy, its share of 40,000 runs, and the share exp(-E/T)/Z."""
+    half = np.triu(np.random.default_rng(1).normal(size=(4, 4)), 1)
+    lab.client.set_weights("tiny", half + half.T, thresholds=[0.5, -0.3, 0.2, 0])
+    energies = lab.client.energy_batch("tiny", list(itertools.product([0, 1], repeat=4)))
+    probes = np.ones((40_000, 4), bool)
+    ends = lab.client.recall_batch("tiny", probes, temperature=temperature, seed=range(len(probes))).states
+    weights = np.exp(-energies / temperature)
+    return energies, np.bincount(ends @ [8, 4, 2, 1], minlength=16) / len(ends), weights / weights.sum()
+
+
+def warm_overlaps(lab: Lab, temperatures: list[float]) -> Spins:
+    """The mean overlap with a Hebb memory, one of 3 in 2,000 neurons, at each temperature in units of N."""
+    patterns = lab.random(3, 2000)
+    name, probes = lab.store(patterns, "hebb"), np.repeat(patterns[:1], 50, axis=0)
+    batches = (
+        lab.client.recall_batch(name, probes, update="random", temperature=2000 * each, seed=range(50))
+        for each in temperatures
+    )
+    return np.array([(batch.states * probes).mean() for batch in batches])
+
+
+def mean_field_overlaps(temperatures: Any) -> Spins:
+    """The largest solution of m = tanh(m/T)."""
+    overlaps = np.ones(len(temperatures))
+    for _ in range(10_000):
+        overlaps = np.tanh(overlaps / temperatures)
+    return overlaps
+
+
 def claims(lab: Lab) -> Iterator[tuple[str, str, bool]]:
     """Each claim, what was measured, and whether that bears it out."""
     light, heavy = lab.overlap(100, 1000), lab.overlap(200, 1000)
@@ -77,6 +110,14 @@ def claims(lab: Lab) -> Iterator[tuple[str, str, bool]]:
     for rule, width, count in [*capacities, ("ridge", 200, 190), ("logistic", 64, 64)]:
         held = lab.held(lab.random(count, width), rule)
         yield f"`{rule}`, N = {width}: holds {count} patterns", f"{held} of {count}", held == count
+
+    _, shares, expected = boltzmann(lab, 2)
+    error = np.abs(shares - expected).max()
+    yield "4 neurons at T = 2: each state's share is exp(-E/T)/Z", f"within {error:.4f}", error < 0.01
+    # Near T = 1 a finite network strays from the theory, which is for N → ∞.
+    clear = [each for each in TEMPERATURES if abs(each - 1) > 0.15]
+    error = np.abs(warm_overlaps(lab, clear) - mean_field_overlaps(clear)).max()
+    yield "`hebb`, N = 2000, P = 3: the overlap follows m = tanh(m/T)", f"within {error:.3f}", error < 0.05
 
     def shown(held: list[int | None]) -> str:
         return ", ".join(
@@ -151,6 +192,24 @@ def plot(lab: Lab, path: str) -> None:
     figure.savefig(path, dpi=100)
 
 
+def plot_temperature(lab: Lab, path: str) -> None:
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    by_energy, by_temperature = figure.subplots(1, 2)
+    for temperature in (2, 4):
+        energies, shares, expected = boltzmann(lab, temperature)
+        by_energy.plot(np.sort(energies), expected[energies.argsort()], "k:")
+        by_energy.plot(energies, shares, "o", label=f"T = {temperature}")
+    by_energy.set(title="The 16 states of 4 neurons", xlabel="energy", ylabel="share of runs", yscale="log")
+    by_energy.plot([], [], "k:", label="exp(-E/T)/Z")
+    fine = np.linspace(0.05, max(TEMPERATURES), 400)
+    by_temperature.plot(TEMPERATURES, warm_overlaps(lab, TEMPERATURES), "o", label="measured")
+    by_temperature.plot(fine, mean_field_overlaps(fine), "k:", label="m = tanh(m/T)")
+    by_temperature.set(title="Hebb, N = 2000, P = 3", xlabel="T, in units of N", ylabel="overlap m")
+    for axes in by_energy, by_temperature:
+        axes.legend(frameon=False)
+    figure.savefig(path, dpi=100)
+
+
 def main() -> None:
     with hopfield_app.local(workers=2) as client:
         lab = Lab(client)
@@ -160,8 +219,8 @@ def main() -> None:
             print(f"| {claim} | {measured}{'' if holds else ' (NOT BORNE OUT)'} |")
         print()
         recall_table(lab)
-        if len(sys.argv) > 1:
-            plot(lab, sys.argv[1])
+        for draw, path in zip((plot, plot_temperature), sys.argv[1:], strict=False):
+            draw(lab, path)
     sys.exit(not all(holds for *_, holds in found))
 
 

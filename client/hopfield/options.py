@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypedDict, get_type_hints
 from numpy.typing import ArrayLike
 
 from hopfield.arguments import flag, real, vector, whole
+from hopfield.per_probe import is_several
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import Update, limits
 
@@ -16,17 +17,19 @@ class RecallOptions(TypedDict, total=False):
     update: Annotated[Update | str | None, lambda name, _: Update.number(name)]
     """`strongest` (the default), `sync`, `sequential` or `random`."""
     max_iterations: Annotated[int | None, partial(whole, limit=limits.ITERATIONS)]
-    """The cap on a run; 100 by default."""
-    seed: Annotated[int | None, whole]
-    """Draws the orders of the `random` update; 0 by default."""
+    """The cap on a run: by default 100, after any list of temperatures or gains."""
+    seed: Annotated[ArrayLike | None, whole]
+    """Draws the `random` update's orders and a temperature's noise: one (0), or one for each probe."""
     known: ArrayLike | None
     """True where a neuron is known, and so clamped: one mask, or one for each probe."""
     external_input: Annotated[ArrayLike | None, vector]
     """A constant that is added to each neuron's field."""
     tolerance: Annotated[float | None, real]
     """How many neurons a stable iteration may change; with a gain, how far any may move."""
-    gain: Annotated[float | None, real]
-    """Makes the neurons graded: s = tanh(gain · field)."""
+    gain: Annotated[ArrayLike | None, real]
+    """Makes the neurons graded: s = tanh(gain · field). Of a list, one for each iteration, the last holds."""
+    temperature: Annotated[ArrayLike | None, real]
+    """Makes the neurons stochastic. A list is for the first iterations, after which the run settles."""
     reverse: Annotated[bool | None, flag]
     """The probe is the output of a pair."""
     top: Annotated[int | None, partial(whole, limit=limits.TOP)]
@@ -52,13 +55,19 @@ _CONVERTERS = {
 
 
 def recall_options(given: RecallOptions) -> pb.RecallOptions | None:
-    """All the options but `known`, which travels with the probes."""
+    """All the options but `known` and a list of seeds, which travel with the probes."""
     options: dict[str, Any] = {}
     for key, value in given.items():
         if key not in RecallOptions.__optional_keys__:
             raise TypeError(f"recall takes no option {key!r}: use {', '.join(RecallOptions.__annotations__)}")
-        if value is not None and key != "known":
+        if value is None or key == "known":
+            continue
+        if key not in ("seed", "gain", "temperature") or not is_several(value):
             options[key] = _CONVERTERS[key](value, key)
+        elif key == "gain":
+            *options["gains"], options["gain"] = vector(value, key)  # type: ignore[arg-type]
+        elif key == "temperature":
+            options["temperatures"] = vector(value, key)  # type: ignore[arg-type]
     return pb.RecallOptions(**options) if options else None
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hopfield.arguments import network_name
 from hopfield.frames import named_numbers, with_names
 from hopfield.options import LIGHT_OPTIONS, RecallOptions, recall_options
+from hopfield.per_probe import is_several, seeds_of, split_start_values
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.errors import InvalidArgument
 from hopfield.wire.naming import column_order
@@ -33,11 +34,15 @@ class Probes:
         masks = None
         if (known := options.get("known")) is not None:
             self._known, masks = _given_masks(known, batch_shape, names)
+        self._start_values: Array | None = None
+        if options.get("gain") is not None and batch_shape:
+            array, self._start_values = split_start_values(array, masks, batch_shape[0])
         try:
             packed = pack(array, what, single=single, known=masks)
         except NeitherOnNorOff:
             packed = self._pack_with_unknowns(array, masks, what, single=single)
         self._probes = with_names(packed, names)
+        self._seeds = seeds_of(seed, self.count) if is_several(seed := options.get("seed")) else []
 
     def _pack_with_unknowns(self, array: Array, masks: Array | None, what: str, *, single: bool) -> Packed:
         """NaN is unknown, and so is 0 in a probe that has both -1 and +1.
@@ -77,7 +82,12 @@ class Probes:
 
     @property
     def spans(self) -> list[tuple[int, int]]:
-        return spans(self.count, self._probes.row_size, self._known.row_size if self._known else 0)
+        number_bytes = 8 * bool(self._seeds) + (
+            0 if self._start_values is None else self._start_values[0].nbytes
+        )
+        return spans(
+            self.count, number_bytes, self._probes.row_size, self._known.row_size if self._known else 0
+        )
 
     def request(self, start: int = 0, stop: int | None = None) -> pb.RecallRequest:
         request = pb.RecallRequest()
@@ -87,6 +97,10 @@ class Probes:
             request.share_states = True
         if self._known:
             self._known.write(request.known, *((0, 1) if self._known.count == 1 else (start, stop)))
+        if self._seeds:
+            request.seeds.extend(self._seeds[start:stop])
+        if self._start_values is not None:
+            request.start_values.packed = self._start_values[start:stop].tobytes()
         if self._options and start == 0:
             request.options.CopyFrom(self._options)
         return request
@@ -95,7 +109,7 @@ class Probes:
         """Equal for probes that may be sent as one batch. None if these had better travel alone."""
         given = {key for key, value in self._given.items() if value is not None}
         probes = self._probes
-        if not given <= LIGHT_OPTIONS or self._known or probes.row_size > LIGHT_BYTES:
+        if not given <= LIGHT_OPTIONS or self._known or self._seeds or probes.row_size > LIGHT_BYTES:
             return None
         options = self._options.SerializeToString() if self._options else b""
         return self._name, options, probes.shape, probes.spelling, probes.names, self.dtype

@@ -108,6 +108,15 @@ def vector(values: Sequence[float], width: int, what: str) -> NDArray[np.float64
     return finite(np.array(values, np.float64), what)
 
 
+def matrix_numbers(matrix: pb.Matrix) -> NDArray[np.float64]:
+    packed = matrix.packed
+    if len(packed) % 8 or (packed and matrix.values):
+        raise InvalidArgument(
+            "a matrix has either `values`, or 8 bytes for each number in `packed`: give one"
+        )
+    return np.frombuffer(packed, "<f8") if packed else np.array(matrix.values, np.float64)
+
+
 def schedule(values: Sequence[float], what: str) -> None:
     limits.SCHEDULE.check(len(values))
     if (finite(np.array(values, np.float64), what) < 0).any():

@@ -190,19 +190,10 @@ class WeightUpload:
             self.references.check_complete()
 
     def _add_numbers(self, matrix: pb.Matrix, counter: checks.StreamCounter) -> None:
-        start, values = counter.count, _numbers(matrix)
+        start, values = counter.count, checks.matrix_numbers(matrix)
         counter.add(len(values))
         self.matrix.reshape(-1)[start : counter.count] = checks.finite(values, "the weight matrix", start)
 
 
 def _as_store(request: pb.SetWeightsRequest) -> pb.StoreRequest:
     return pb.StoreRequest(patterns=request.patterns, labels=request.labels)
-
-
-def _numbers(matrix: pb.Matrix) -> NDArray[np.float64]:
-    packed = matrix.packed
-    if len(packed) % 8 or (packed and matrix.values):
-        raise InvalidArgument(
-            "a matrix has either `values`, or 8 bytes for each number in `packed`: give one"
-        )
-    return np.frombuffer(packed, "<f8") if packed else np.array(matrix.values, np.float64)

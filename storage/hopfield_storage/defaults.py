@@ -8,6 +8,11 @@ MAX_ITERATIONS = Options().max_iterations
 TOP = Options().top
 
 
+def max_iterations(options: pb.RecallOptions) -> int:
+    """The usual cap starts to count when a schedule is over."""
+    return options.max_iterations or MAX_ITERATIONS + len(options.temperatures or options.gains)
+
+
 def spelling_of(version: Version, *, outputs: bool = False) -> pb.Spelling.ValueType:
     """How to write states if the caller has not shown how: as they were stored, or else as neurons are."""
     stored = version.record.output_spelling if outputs else version.record.spelling

@@ -30,6 +30,17 @@ def path_setting(name: str, meaning: str, panel: str | None = None) -> Any:
     return client_setting(name, meaning, panel, metavar="PATH", readable=False)
 
 
+def number_list(text: str | None, option: str) -> float | list[float] | None:
+    """One number, or a list if there is a comma."""
+    try:
+        numbers = [float(each) for each in text.removesuffix(",").split(",")] if text else None
+    except ValueError:
+        raise typer.BadParameter(
+            f"{text!r} is not a number, or a list such as 3,2,1", param_hint=option
+        ) from None
+    return numbers[0] if numbers and "," not in (text or "") else numbers
+
+
 NetworkName = Annotated[str, typer.Argument(metavar="NAME", help="The network's name.", show_default=False)]
 AsJson = Annotated[bool, client_setting("json", "Print JSON, for scripts.")]
 Seed = Annotated[int, client_setting("seed", "Seeds all that is random.", min=0, metavar="N")]

@@ -23,6 +23,7 @@ from hopfield_app.commands.options import (
     NetworkName,
     Seed,
     client_setting,
+    number_list,
     path_setting,
 )
 from hopfield_app.commands.recall_output import print_results_as_json, save_results
@@ -79,7 +80,13 @@ def recall(
         float | None, client_setting("tolerance", "How much a stable iteration may change.", RUN, metavar="X")
     ] = None,
     gain: Annotated[
-        float | None, client_setting("gain", "Graded neurons: tanh(gain · field).", RUN, metavar="X")
+        str | None, client_setting("gain", "Graded neurons: tanh(gain · field).", RUN, metavar="X[,X...]")
+    ] = None,
+    temperature: Annotated[
+        str | None,
+        client_setting(
+            "temperature", "Stochastic neurons. A list cools, then settles.", RUN, metavar="T[,T...]"
+        ),
     ] = None,
     reverse: Annotated[bool, client_setting("reverse", "The probes are the outputs of pairs.", RUN)] = False,
     external_input: ExternalInputFile = None,
@@ -118,7 +125,8 @@ def recall(
         known=probes.known if known else None,
         external_input=read_numbers(external_input) if external_input else None,
         tolerance=tolerance,
-        gain=gain,
+        gain=number_list(gain, "--gain"),
+        temperature=number_list(temperature, "--temperature"),
         reverse=reverse,
         top=top,
         max_distance=max_distance,

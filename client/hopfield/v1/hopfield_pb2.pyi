@@ -553,11 +553,14 @@ class RecallOptions(google.protobuf.message.Message):
     MAX_DISTANCE_FIELD_NUMBER: builtins.int
     MAX_SHIFT_FIELD_NUMBER: builtins.int
     FREE_IF_COMPLETE_FIELD_NUMBER: builtins.int
+    TEMPERATURE_FIELD_NUMBER: builtins.int
+    TEMPERATURES_FIELD_NUMBER: builtins.int
+    GAINS_FIELD_NUMBER: builtins.int
     update: global___Update.ValueType
     max_iterations: builtins.int
-    """The cap on a run; 100 if left out."""
+    """The cap on a run. If left out, it is 100 more than there are `temperatures` or `gains`."""
     seed: builtins.int
-    """Draws the orders of UPDATE_RANDOM."""
+    """Draws the orders of UPDATE_RANDOM, and the noise of a temperature."""
     tolerance: builtins.float
     """A run is stable once an iteration changes at most this many neurons (0 if left out), or,
     with a gain, moves none by more than this (1e-6 if left out).
@@ -578,9 +581,21 @@ class RecallOptions(google.protobuf.message.Message):
     """
     free_if_complete: builtins.bool
     """A probe whose mask leaves nothing unknown runs as if it had no mask, and so is not clamped."""
+    temperature: builtins.float
+    """Makes the neurons stochastic: on with probability 1 / (1 + exp(-gap / temperature)), where the
+    gap is the energy that a neuron saves by being on. A run then always ends at its cap.
+    """
     @property
     def external_input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """A constant that is added to each neuron's field."""
+
+    @property
+    def temperatures(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Instead of that: one for each of the first iterations, after which the run settles as usual."""
+
+    @property
+    def gains(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """One for each of the first iterations, after which `gain` holds."""
 
     def __init__(
         self,
@@ -597,9 +612,12 @@ class RecallOptions(google.protobuf.message.Message):
         max_distance: builtins.int | None = ...,
         max_shift: builtins.int = ...,
         free_if_complete: builtins.bool = ...,
+        temperature: builtins.float = ...,
+        temperatures: collections.abc.Iterable[builtins.float] | None = ...,
+        gains: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "gains", b"gains", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "temperature", b"temperature", "temperatures", b"temperatures", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_gain", b"_gain"]) -> typing.Literal["gain"] | None: ...
     @typing.overload
@@ -622,6 +640,8 @@ class RecallRequest(google.protobuf.message.Message):
     KNOWN_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     SHARE_STATES_FIELD_NUMBER: builtins.int
+    SEEDS_FIELD_NUMBER: builtins.int
+    START_VALUES_FIELD_NUMBER: builtins.int
     name: builtins.str
     share_states: builtins.bool
     """Allow Columns.state_rows, which makes the answer to a large batch far smaller."""
@@ -633,6 +653,16 @@ class RecallRequest(google.protobuf.message.Message):
 
     @property
     def options(self) -> global___RecallOptions: ...
+    @property
+    def seeds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """One for each probe of this message, in place of the options' seed."""
+
+    @property
+    def start_values(self) -> global___Matrix:
+        """With a gain: where each neuron of each probe of this message starts, from -1 (0 for binary
+        neurons) to 1. A value replaces the probe's bit, unless it is NaN.
+        """
+
     def __init__(
         self,
         *,
@@ -641,9 +671,11 @@ class RecallRequest(google.protobuf.message.Message):
         known: global___States | None = ...,
         options: global___RecallOptions | None = ...,
         share_states: builtins.bool = ...,
+        seeds: collections.abc.Iterable[builtins.int] | None = ...,
+        start_values: global___Matrix | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["known", b"known", "options", b"options", "probes", b"probes"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes", "share_states", b"share_states"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["known", b"known", "options", b"options", "probes", b"probes", "start_values", b"start_values"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes", "seeds", b"seeds", "share_states", b"share_states", "start_values", b"start_values"]) -> None: ...
 
 global___RecallRequest = RecallRequest
 
@@ -925,7 +957,7 @@ class RecallStreamRequest(google.protobuf.message.Message):
     """The number of probes in all messages; needed when there are several."""
     @property
     def part(self) -> global___RecallRequest:
-        """Only the probes and their masks are read after the first message."""
+        """Only the probes, their masks, seeds and starting values are read after the first message."""
 
     def __init__(
         self,
@@ -1464,7 +1496,7 @@ class SubmitJobRequest(google.protobuf.message.Message):
     """A unique text, such as a UUID. A repeat gives the same job."""
     @property
     def part(self) -> global___RecallRequest:
-        """Only the probes and their masks are read after the first message."""
+        """Only the probes, their masks, seeds and starting values are read after the first message."""
 
     def __init__(
         self,

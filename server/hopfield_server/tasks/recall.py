@@ -8,6 +8,7 @@ from hopfield.wire.errors import one_each
 from hopfield.wire.packing import check_shape
 from hopfield_server import checks
 from hopfield_server.tasks.batches import BatchPlanner, RowCutter
+from hopfield_server.tasks.per_probe import SeedsAndStarts
 from hopfield_server.tasks.planner import CallContext
 from hopfield_server.tasks.recall_options import probe_cost
 from hopfield_storage.defaults import spelling_of
@@ -54,6 +55,9 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
 
         probes = RowCutter(checked, self._probe_order)
         masks = RowCutter(known, self._mask_order) if known else None
+        extras = None
+        if request.seeds or request.HasField("start_values"):
+            extras = SeedsAndStarts(request, self._options, self.version, self._probe_order)
         for start, stop in self._spans(checked.count, workers, most_tasks):
             task = self._new_task()
             task.plain = self._plain
@@ -65,6 +69,8 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
             probes.copy(task.recall.probes, start, stop)
             if known and masks:
                 masks.copy(task.recall.known, *((0, 1) if known.count == 1 else (start, stop)))
+            if extras:
+                extras.copy(task.recall, start, stop)
             yield task.SerializeToString()
 
     def _known(self, request: pb.RecallRequest, count: int) -> pb.States:

@@ -12,12 +12,14 @@ from hopfield.wire import InvalidArgument, Update, limits
 from hopfield.wire.columns import Entries, entry_bytes
 from hopfield_core import MODELS
 from hopfield_server import checks
-from hopfield_storage.defaults import MAX_ITERATIONS, TOP
+from hopfield_storage.defaults import TOP, max_iterations
 from hopfield_storage.networks.versions import Version
 
 # How much more an iteration costs when most neurons change.
 RESTLESS_FACTOR = 10
 USUAL_ITERATIONS = 3
+# What it takes to draw one neuron's noise.
+NOISE_SECONDS = 1e-8
 # What protobuf adds to each label in a reply.
 LABEL_OVERHEAD = 12
 # Options of more bytes than this hold an input for each neuron, and are not worth remembering.
@@ -40,7 +42,9 @@ def check_options(options: pb.RecallOptions, version: Version) -> None:
             "which update a whole layer at once: drop it"
         )
     check_external_input(options, version)
-    if options.HasField("gain"):
+    if options.temperature or options.temperatures:
+        _check_temperature(options)
+    if options.HasField("gain") or options.gains:
         _check_gain(options, version)
     elif not (options.tolerance >= 0 and options.tolerance.is_integer()):
         raise InvalidArgument(
@@ -61,10 +65,22 @@ def check_external_input(request: pb.RecallOptions | pb.EnergyRequest, version: 
 
 def _check_gain(options: pb.RecallOptions, version: Version) -> None:
     _check_one_layer(version, "gain")
-    if not 0 < options.gain <= limits.MAGNITUDE:
-        raise InvalidArgument(f"gain is {options.gain}: give a finite number above 0")
+    limits.SCHEDULE.check(len(options.gains))
+    for gain in (*options.gains, options.gain):
+        if not 0 < gain <= limits.MAGNITUDE:
+            raise InvalidArgument(f"gain is {gain}: give a finite number above 0")
     if not 0 <= options.tolerance <= limits.MAGNITUDE:
         raise InvalidArgument(f"tolerance is {options.tolerance}: give a finite number from 0")
+
+
+def _check_temperature(options: pb.RecallOptions) -> None:
+    if options.HasField("gain"):
+        raise InvalidArgument(
+            "a gain makes neurons graded, and a temperature stochastic: drop one of the two"
+        )
+    if options.temperature and options.temperatures:
+        raise InvalidArgument("temperature holds for a whole run, and temperatures for its start: give one")
+    checks.schedule(options.temperatures or [options.temperature], "temperature")
 
 
 def _check_one_layer(version: Version, what: str) -> None:
@@ -135,9 +151,13 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
     width, other_width = version.width, version.output_width
     if options.reverse:
         width, other_width = other_width, width
-    iterations = options.max_iterations or MAX_ITERATIONS
+    iterations = max_iterations(options)
     top = min(options.top if options.HasField("top") else TOP, version.pattern_count)
 
+    scheduled = min(
+        iterations, iterations if options.temperature else len(options.temperatures or options.gains)
+    )
+    restless = scheduled * (RESTLESS_FACTOR * version.iteration_seconds + NOISE_SECONDS * width)
     offsets = (2 * options.max_shift + 1) ** 2 if options.max_shift else 0
     aligning = offsets * MODELS["dense"].iteration_seconds(width, version.pattern_count)
 
@@ -156,8 +176,8 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
     labels = top + 1 if version.pattern_count else 0
     all_labels = version.label_bytes + LABEL_OVERHEAD * version.pattern_count
     return ProbeCost(
-        usual_seconds=aligning + min(iterations, USUAL_ITERATIONS) * version.iteration_seconds,
-        worst_seconds=aligning + iterations * RESTLESS_FACTOR * version.iteration_seconds,
+        usual_seconds=aligning + restless + min(iterations, USUAL_ITERATIONS) * version.iteration_seconds,
+        worst_seconds=aligning + restless + iterations * RESTLESS_FACTOR * version.iteration_seconds,
         fixed_bytes=trace_bytes + sum(count * sizes[kind] for kind, count in entries.items()),
         cycle_bytes=cycle_states * sizes[Entries.CYCLE],
         usual_label_bytes=labels * all_labels // max(1, version.pattern_count),

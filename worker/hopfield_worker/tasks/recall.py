@@ -1,13 +1,17 @@
 """The recall of some probes."""
 
+import math
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, Outcome, Update, limits
-from hopfield_core import Options, Stop, bits_from_bytes
+from hopfield.wire.packing import unpack
+from hopfield_core import Bits, Options, Stop, bits_from_bytes
+from hopfield_storage.defaults import max_iterations
 from hopfield_storage.networks.cache import LoadedNetwork
 from hopfield_storage.v1 import records_pb2 as records
 from hopfield_worker.results import plain_results, write_columns
@@ -21,7 +25,10 @@ def run(network: LoadedNetwork, task: records.Task, stop: Stop, counts: Counter[
     reverse = request.options.reverse
     shape, width = (version.output_shape, version.output_width) if reverse else (version.shape, version.width)
     probes = bits_from_bytes(request.probes.packed, width)
-    runs = network.memory.recall(probes, _core_options(request, shape, width), stop)
+    options = _core_options(request, shape, width)
+    if request.HasField("start_values"):
+        probes, options = _from_start_values(request, options, binary=version.binary)
+    runs = network.memory.recall(probes, options, stop)
     outcomes = runs.outcomes.tobytes()
     for outcome, number in OUTCOME_NUMBERS.items():
         counts[outcome] += outcomes.count(number)
@@ -40,6 +47,8 @@ def _core_options(request: pb.RecallRequest, shape: tuple[int, ...], width: int)
     given: dict[str, Any] = {field.name: value for field, value in request.options.ListFields()}
     if request.HasField("known"):
         given["known"] = bits_from_bytes(request.known.packed, width)
+    if request.seeds:
+        given["seed"] = np.array(request.seeds, np.uint64)
     if not given:
         return DEFAULT_OPTIONS
     if "update" in given:
@@ -51,4 +60,19 @@ def _core_options(request: pb.RecallRequest, shape: tuple[int, ...], width: int)
             )
     if "external_input" in given:
         given["external_input"] = np.array(given["external_input"], np.float64)
+    if "temperatures" in given:
+        given["temperature"] = list(given.pop("temperatures"))
+    if "gains" in given:
+        given["gain"] = [*given.pop("gains"), given["gain"]]
+    given["max_iterations"] = max_iterations(request.options)
     return Options(**given, shape=shape, max_cycle_states=limits.CYCLE_STATES)
+
+
+def _from_start_values(request: pb.RecallRequest, options: Options, *, binary: bool) -> tuple[Bits, Options]:
+    """A neuron without a value starts from its bit, and one with a value gets the bit that is nearer."""
+    width = math.prod(request.probes.shape)
+    values = np.frombuffer(request.start_values.packed, "<f8").reshape(-1, width)
+    from_bits = unpack(request.probes.packed, [width], pb.SPELLING_ZERO_ONE if binary else pb.SPELLING_SIGNED)
+    values = np.where(np.isnan(values), from_bits, values)
+    packed = np.packbits(values > (0.5 if binary else 0), axis=1, bitorder="little").tobytes()
+    return bits_from_bytes(packed, width), replace(options, start_values=values)
