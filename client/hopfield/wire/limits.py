@@ -52,7 +52,7 @@ MESSAGE_BYTES = 64 * MIB
 PART_BYTES = MIB
 """Large requests and responses are cut into messages of about this size."""
 REPLY_BYTES = 2 * MIB
-"""A task has no more probes than are sure to fit in a reply of this size, but at least one."""
+"""A task's results, without their labels and cycles, take no more than this, unless it has one probe."""
 FEW_PROBES = 64
 """An AsyncClient joins at most this many single recalls, and a server treats them as it does one."""
 CYCLE_STATES = 64

@@ -22,6 +22,10 @@ USUAL_ITERATIONS = 3
 NOISE_SECONDS = 1e-8
 # What protobuf adds to each label in a reply.
 LABEL_OVERHEAD = 12
+# Replies of long labels come quickly, and Redis serves nobody else while it writes each to disk.
+LABEL_BYTES_IN_A_REPLY = limits.MIB
+# Even if every run reports a cycle, a reply stays under gRPC's default limit of 4 MiB.
+LARGEST_REPLY_BYTES = 4_000_000
 # Options of more bytes than this hold an input for each neuron, and are not worth remembering.
 REMEMBERED_OPTION_BYTES = 256
 
@@ -123,9 +127,14 @@ class ProbeCost:
     @property
     def rows_in_a_reply(self) -> int:
         """How many probes' results are sure to fit in one message."""
-        size = self.fixed_bytes + self.cycle_bytes
-        with_all_labels = max(0, limits.REPLY_BYTES - self.all_label_bytes) // size
-        return max(1, int(with_all_labels), limits.REPLY_BYTES // (size + self.most_label_bytes))
+        for_labels = min(self.all_label_bytes, LABEL_BYTES_IN_A_REPLY)
+        rows = min(
+            limits.REPLY_BYTES // self.fixed_bytes,
+            int(LARGEST_REPLY_BYTES - for_labels) // (self.fixed_bytes + self.cycle_bytes),
+        )
+        if self.all_label_bytes > for_labels and self.most_label_bytes:
+            rows = min(rows, LABEL_BYTES_IN_A_REPLY // self.most_label_bytes)
+        return max(1, rows)
 
     def usual_bytes(self, probes: int) -> int:
         return probes * self.fixed_bytes + self._label_bytes(probes, self.usual_label_bytes)
