@@ -84,7 +84,7 @@ def boltzmann(lab: Lab, temperature: float) -> tuple[Spins, Spins, Spins]:
 
 def warm_overlaps(lab: Lab, temperatures: list[float]) -> Spins:
     """The mean overlap with a Hebb memory, one of 3 in 2,000 neurons, at each temperature in units of N."""
-    patterns = lab.random(3, 2000)
+    patterns = np.random.default_rng(2).choice([-1, 1], (3, 2000))
     name, probes = lab.store(patterns, "hebb"), np.repeat(patterns[:1], 50, axis=0)
     batches = (
         lab.client.recall_batch(name, probes, update="random", temperature=2000 * each, seed=range(50))

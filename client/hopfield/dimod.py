@@ -8,7 +8,7 @@ import numpy as np
 from hopfield.client import Client
 from hopfield.problems import Ising, Problem, Qubo
 from hopfield.solving import SolveOptions
-from hopfield.wire.packing import Array
+from hopfield.wire.packing import TERM
 
 # dimod's usual names for some of the options.
 _ALIASES = {"num_reads": "keep", "num_sweeps": "sweeps"}
@@ -46,13 +46,9 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
 
 def _problem(bqm: dimod.BinaryQuadraticModel, variables: list[Any]) -> Problem:
     biases, couplings, offset = bqm.to_numpy_vectors(variables)
-    biases, rows = np.asarray(biases, np.float64), _rows(*couplings)
+    terms = np.rec.fromarrays(couplings, dtype=TERM)
     if bqm.vartype is dimod.SPIN:
-        return Ising(biases, rows, float(offset))
-    indices = np.arange(len(variables))
-    return Qubo(np.vstack([_rows(indices, indices, biases), rows]), float(offset))
-
-
-def _rows(first: Array, second: Array, weights: Array) -> Array:
-    # Four terms that add nothing keep the rows from being taken for a 3×3 matrix.
-    return np.vstack([np.column_stack([first, second, weights]).astype(np.float64), np.zeros((4, 3))])
+        return Ising(np.asarray(biases, np.float64), terms, float(offset))
+    places = np.arange(len(variables))
+    diagonal = np.rec.fromarrays([places, places, biases], dtype=TERM)
+    return Qubo(np.concatenate([diagonal, terms]), float(offset))

@@ -23,6 +23,8 @@ class GivenTerms(NamedTuple):
     weights: Array
     size: int | None = None
     """Set if their form says how many variables there are."""
+    by_place: bool = False
+    """The indices are places in the list of variables, whatever those are called. So are a matrix's."""
 
     def entry(self, term: int) -> str:
         ends = (column[term] for column in (self.first, self.second))
@@ -40,7 +42,10 @@ def couplings(given: Any, what: str, *, graph: bool = False) -> GivenTerms:
     if is_sparse(given):
         matrix = given.tocoo()
         size = _side(matrix.shape, what)
-        return GivenTerms(what, matrix.row, matrix.col, numbers(matrix.data, what), size)
+        return GivenTerms(what, matrix.row, matrix.col, numbers(matrix.data, what), size, by_place=True)
+    if isinstance(given, np.ndarray) and given.dtype == TERM:
+        # These are another problem's `terms`, which give variables by their places.
+        return GivenTerms(what, given["first"], given["second"], given["weight"], by_place=True)
     if isinstance(given, Mapping):
         if odd := [key for key in given if not isinstance(key, tuple) or len(key) != 2]:
             raise InvalidArgument(f"{what} has the key {quoted(odd[0])}: give pairs of variables, (i, j)")
@@ -61,7 +66,7 @@ def couplings(given: Any, what: str, *, graph: bool = False) -> GivenTerms:
     size = _side(table.shape, what)
     limits.TERMS.check(int(np.count_nonzero(table)))
     first, second = table.nonzero()
-    return GivenTerms(what, first, second, table[first, second], size)
+    return GivenTerms(what, first, second, table[first, second], size, by_place=True)
 
 
 def biases(given: Any, what: str) -> GivenTerms:
@@ -73,7 +78,7 @@ def biases(given: Any, what: str) -> GivenTerms:
     if values.ndim != 1:
         raise InvalidArgument(f"{what} has shape {values.shape}: give one number for each variable")
     indices = np.arange(len(values))
-    return GivenTerms(what, indices, indices, values, len(values) or None)
+    return GivenTerms(what, indices, indices, values, len(values) or None, by_place=True)
 
 
 def _side(shape: tuple[int, ...], what: str) -> int:
@@ -112,7 +117,9 @@ def find_variables(given: int | Iterable[Hashable] | None, parts: Sequence[Given
     """Those that were given, or else those that the terms number or mention."""
     sizes = [part.size for part in parts if part.size is not None]
     variables: Sequence[Hashable]
-    if isinstance(given, Iterable):
+    if isinstance(given, range):
+        variables = given
+    elif isinstance(given, Iterable):
         listed = list(given)
         variables = _distinct(listed)
         if len(variables) != len(listed):
@@ -167,10 +174,7 @@ def numbered(terms: GivenTerms, variables: Sequence[Hashable]) -> Array:
             f"{terms.entry(term)} is {terms.weights[term]}: "
             f"give finite numbers, no larger than {limits.MAGNITUDE:g}"
         )
-    # A matrix's rows are the variables in their order, whatever those are called.
-    by_index = isinstance(terms.first, np.ndarray) and (
-        terms.size is not None or isinstance(variables, range)
-    )
+    by_index = terms.by_place or (isinstance(terms.first, np.ndarray) and variables == range(len(variables)))
     places = {} if by_index else {variable: place for place, variable in enumerate(variables)}
     for field, column in (("first", terms.first), ("second", terms.second)):
         if not by_index:
@@ -178,7 +182,9 @@ def numbered(terms: GivenTerms, variables: Sequence[Hashable]) -> Array:
         indices = np.asarray(column if by_index else [places.get(variable, -1) for variable in column])
         if not (fine := (indices >= 0) & (indices < len(variables)) & (indices == np.floor(indices))).all():
             [variable] = _listed(column[(term := int(fine.argmin())) : term + 1])
-            known = f"0 to {len(variables) - 1:,}" if isinstance(variables, range) else "one of `variables`"
+            known = (
+                f"0 to {len(variables) - 1:,}" if variables == range(len(variables)) else "one of `variables`"
+            )
             raise InvalidArgument(
                 f"entry {term:,} of {terms.what} has the variable {quoted(variable)}, which the problem "
                 f"does not: use {known}"

@@ -49,6 +49,10 @@ def test_the_demo(here):
             ["heart with 11 pixels wrong -> heart", "half a cat -> cat", "chessboard -> unfamiliar"],
         ),
         ("diagnosis.py", ["diagnosis: overwatering", "mites look like: yellow leaves, webs, spots"]),
+        ("max_cut.py", ["12 of 15 edges are cut"]),
+        ("queens.py", ["24 queens, 0 attacks"]),
+        # The shortest of all 181,440 tours.
+        ("tour.py", ["10 cities in 338.6 km"]),
         ("scanned_letters.py", ["26 of 26 letters named"]),
         (
             "asyncio_service.py",

@@ -1,18 +1,21 @@
-"""Jobs: the commands that list and delete them, and a large recall run as one."""
+"""Jobs: the commands that list and delete them, and long work run as one."""
 
 import contextlib
 import time
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 import typer
 
-from hopfield import Batch, Client, DeadlineExceeded, HopfieldError, JobState, JobStatus, RecallOptions
+from hopfield import Batch, Client, DeadlineExceeded, HopfieldError, Job, JobState, JobStatus, RecallOptions
 from hopfield.wire.limits import MIB
 from hopfield.wire.packing import Array
 from hopfield_app.commands.options import AsJson
 from hopfield_app.display.scripts import print_json, print_json_list
 from hopfield_app.display.terminal import Advance, say, show_table
 from hopfield_app.wording import counted
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.05
 CLEAN_UP_SECONDS = 3
@@ -55,16 +58,22 @@ def delete_job(
 def recall_as_job(
     client: Client, name: str, probes: Array, options: RecallOptions, timeout: float, advance: Advance
 ) -> Batch:
-    deadline = time.monotonic() + timeout
     # A job would wait silently if there were no worker. One quick recall fails at once in that case.
     client.recall(name, probes[0], max_iterations=1, reverse=options["reverse"])
-    job = client.submit(name, probes, **options)
+    return result_of(
+        client.submit(name, probes, **options), timeout, lambda job: advance(job.done, job.total)
+    )
+
+
+def result_of(job: Job[T], timeout: float, show: Callable[[JobStatus], None]) -> T:
+    """Waits for a job of the command's own, showing its status meanwhile."""
+    deadline = time.monotonic() + timeout
     try:
         while (status := job.status()).state in (JobState.QUEUED, JobState.RUNNING):
-            advance(status.done, status.total)
+            show(status)
             if time.monotonic() > deadline:
                 raise DeadlineExceeded(
-                    f"{status.done:,} of {status.total:,} probes were recalled in {timeout:g} s: "
+                    f"{status.progress:.0%} of the work was done in {timeout:g} s: "
                     "pass a longer --timeout, or start more workers"
                 )
             time.sleep(POLL_SECONDS)

@@ -5,13 +5,18 @@ from collections.abc import Sequence
 
 import typer
 
-from hopfield_app.commands import change, demo, jobs, look, recall, service, transfer
+from hopfield_app.commands import change, demo, jobs, look, recall, service, solve, transfer
 from hopfield_app.commands.file_options import FileOptions
 from hopfield_app.commands.options import Command, connect, with_option_group
 from hopfield_app.failures import UsageError
 
 CLIENT_COMMANDS: dict[str, dict[str, Command]] = {
-    "Store and recall": {"store": change.store, "recall": recall.recall, "energy": recall.energy},
+    "Store, recall and solve": {
+        "store": change.store,
+        "recall": recall.recall,
+        "energy": recall.energy,
+        "solve": solve.solve,
+    },
     "Look": {"list": look.list_networks, "show": look.show, "evaluate": look.evaluate},
     "Manage": {
         "forget": change.forget,

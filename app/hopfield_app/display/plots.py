@@ -1,4 +1,4 @@
-"""Plots of a network: its patterns, its weights, and its recall against damage."""
+"""Plots of a network: its patterns, its weights, and its recall against damage. And a solve's progress."""
 
 import math
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from hopfield import Evaluation, Network, Rule, Stored, Weights
+from hopfield import Evaluation, Network, Rule, Solution, Stored, Weights
 from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
 from hopfield_app.display.networks import strangers_text, summary
+from hopfield_app.display.solutions import value_text
 
 MOST_PATTERNS = 60
 MOST_WEIGHTS_ACROSS = 1024
@@ -40,6 +41,19 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
         distance = evaluation.max_distance
         suggestion = "" if distance is None else f" Suggested max_distance: {distance:,}."
         drawn.text(MARGIN / drawn.get_figwidth(), 0.05, (strangers_text(evaluation) + suggestion).strip())
+
+
+def plot_solution(path: Path, solution: Solution, goal: str) -> None:
+    """The best value over time. `goal` says what was sought, such as "largest cut"."""
+    seconds, values = solution.history.T
+    with figure(path, 6.4, 4) as drawn:
+        axes = place(drawn, 1.1, HEAD, 5, 2.9)
+        axes.step([*seconds, solution.seconds], [*values, solution.value], where="post", color=ACCENT)
+        axes.plot(seconds, values, "o", color=ACCENT, markersize=4)
+        axes.set(xscale="log", xlabel="seconds", ylabel="best value so far")
+        axes.set_title(f"The {goal} found: {value_text(solution.value)}", loc="left", fontweight="bold")
+        axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+        axes.grid(axis="y", color=FAINT, alpha=0.2)
 
 
 def plot_patterns(path: Path, stored: Stored) -> None:

@@ -1,8 +1,8 @@
 """Lines, tables and progress on the terminal. Nothing printed here is read as markup."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -13,8 +13,10 @@ from hopfield_app.wording import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-Advance = Callable[[int, int], None]
-"""Moves a progress bar. It takes how many items are done, and how many there are."""
+
+class Advance(Protocol):
+    def __call__(self, done: int, total: int, note: str = "") -> None:
+        """Moves a progress bar, and shows the note after it."""
 
 
 class _Console(Console):
@@ -56,11 +58,11 @@ def working(doing: str) -> Iterator[Advance]:
     """A bar on standard error, if that is a terminal. It pulses until it is first advanced."""
     errors = console(stderr=True)
     if not errors.is_terminal:
-        yield lambda done, total: None
+        yield lambda done, total, note="": None
         return
     with _progress(errors) as progress:
-        task = progress.add_task(doing, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)
+        task = progress.add_task(doing, total=None, note="")
+        yield lambda done, total, note="": progress.update(task, completed=done, total=total, note=note)
 
 
 def _progress(errors: Console) -> "Progress":
@@ -71,6 +73,7 @@ def _progress(errors: Console) -> "Progress":
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
+        "{task.fields[note]}",
         console=errors,
         transient=True,
         redirect_stdout=False,
