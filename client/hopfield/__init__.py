@@ -1,13 +1,14 @@
-"""The client of hopfield-service: store binary patterns, and recall them from noisy or partial probes."""
+"""The client of hopfield-service: store patterns, and recall them from noisy or partial probes."""
 
 from hopfield.async_client import AsyncClient, AsyncJob
 from hopfield.client import Client, Job
+from hopfield.codes import unpack
 from hopfield.options import RecallOptions
 from hopfield.problems import Ising, MaxCut, Problem, Qubo
 from hopfield.reports import Couple, Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Neighbour, Result, Trace
 from hopfield.solving import Solution, SolveOptions
-from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Similarity, Update
 from hopfield.wire.errors import (
     Conflict,
     DeadlineExceeded,
@@ -50,6 +51,7 @@ __all__ = [
     "Report",
     "Result",
     "Rule",
+    "Similarity",
     "Solution",
     "SolveOptions",
     "Stored",
@@ -58,4 +60,5 @@ __all__ = [
     "Unavailable",
     "Update",
     "Weights",
+    "unpack",
 ]

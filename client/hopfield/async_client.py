@@ -23,7 +23,8 @@ from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 from hopfield.solving import Solution, SolveOptions
-from hopfield.wire.enums import Neurons, Rule
+from hopfield.storing import Metadata
+from hopfield.wire.enums import Neurons, Rule, Similarity
 from hopfield.wire.errors import HopfieldError
 from hopfield.wire.packing import Array
 
@@ -58,8 +59,12 @@ class AsyncClient:
         *,
         labels: Labels | None = None,
         outputs: ArrayLike | None = None,
+        metadata: Metadata | None = None,
+        counts: ArrayLike | None = None,
+        replace: bool = False,
         rule: Rule | str | None = None,
         neurons: Neurons | str | None = None,
+        similarity: Similarity | str | None = None,
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
         cropped: bool | None = None,
@@ -67,7 +72,21 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> Report:
         call = await asyncio.to_thread(
-            calls.store, name, patterns, labels, outputs, rule, neurons, thresholds, names, cropped, exist_ok
+            calls.store,
+            name,
+            patterns,
+            labels=labels,
+            outputs=outputs,
+            metadata=metadata,
+            counts=counts,
+            replace=replace,
+            rule=rule,
+            neurons=neurons,
+            similarity=similarity,
+            thresholds=thresholds,
+            names=names,
+            cropped=cropped,
+            exist_ok=exist_ok,
         )
         return await self._run(call, timeout)
 
@@ -104,9 +123,10 @@ class AsyncClient:
         *,
         output: ArrayLike | None = None,
         external_input: ArrayLike | None = None,
+        beta: float | None = None,
         timeout: float | None = None,
     ) -> float:
-        return await self._run(calls.energy(name, state, output, external_input), timeout)
+        return await self._run(calls.energy(name, state, output, external_input, beta), timeout)
 
     async def energy_batch(
         self,
@@ -115,9 +135,10 @@ class AsyncClient:
         *,
         outputs: ArrayLike | None = None,
         external_input: ArrayLike | None = None,
+        beta: float | None = None,
         timeout: float | None = None,
     ) -> Array:
-        call = await asyncio.to_thread(calls.energy_batch, name, states, outputs, external_input)
+        call = await asyncio.to_thread(calls.energy_batch, name, states, outputs, external_input, beta)
         return await self._run(call, timeout)
 
     async def evaluate(
@@ -164,14 +185,31 @@ class AsyncClient:
     async def get_weights(self, name: str, *, timeout: float | None = None) -> Weights:
         return await self._run(calls.get_weights(name), timeout)
 
-    async def patterns(self, name: str, *, timeout: float | None = None) -> Stored:
-        return await self._run(calls.patterns(name), timeout)
+    async def patterns(
+        self,
+        name: str,
+        *,
+        labels: Labels | str | int | None = None,
+        start: int = 0,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> Stored:
+        return await self._run(calls.patterns(name, labels, start, count), timeout)
 
-    async def forget(self, name: str, labels: Labels | str | int, *, timeout: float | None = None) -> Report:
-        return await self._run(calls.forget(name, labels), timeout)
+    async def forget(
+        self, name: str, labels: Labels | str | int, *, missing_ok: bool = False, timeout: float | None = None
+    ) -> Report:
+        return await self._run(calls.forget(name, labels, missing_ok), timeout)
 
-    async def retrain(self, name: str, rule: Rule | str, *, timeout: float | None = None) -> Report:
-        return await self._run(calls.retrain(name, rule), timeout)
+    async def retrain(
+        self,
+        name: str,
+        rule: Rule | str | None = None,
+        *,
+        similarity: Similarity | str | None = None,
+        timeout: float | None = None,
+    ) -> Report:
+        return await self._run(calls.retrain(name, rule, similarity), timeout)
 
     async def describe(self, name: str, *, timeout: float | None = None) -> Network:
         return await self._run(calls.describe(name), timeout)
@@ -224,7 +262,7 @@ class AsyncClient:
             try:
                 return call.read(await self._attempt(call, deadline))
             except grpc.RpcError as failure:
-                await asyncio.sleep(self._connection.pause_or_raise(failure, next(attempts), deadline))
+                await asyncio.sleep(self._connection.pause_or_raise(call, failure, next(attempts), deadline))
 
     async def _attempt(self, call: Call[Any], deadline: float) -> list[Any]:
         if not callable(call.request):

@@ -9,7 +9,8 @@ from collections.abc import Awaitable, Callable, Hashable
 
 from hopfield.probes import Probes
 from hopfield.results import Batch, Result
-from hopfield.wire import limits
+from hopfield.wire import HopfieldError, limits
+from hopfield.wire.real_values import explained
 
 Send = Callable[[Probes, float | None], Awaitable[Batch]]
 Waiters = dict[asyncio.Future[Result], Probes]
@@ -50,9 +51,10 @@ class RecallBatcher:
                 if not result.done():
                     result.set_result(batch[row])
         except Exception as error:
-            for result in waiters:
+            for result, probe in waiters.items():
                 if not result.done():
-                    result.set_exception(copy.copy(error))
+                    own = explained(error, probe.not_bits) if isinstance(error, HopfieldError) else error
+                    result.set_exception(copy.copy(own))
         finally:
             # Closing the client cancels this task, and its callers must not be left waiting.
             for result in waiters:

@@ -12,21 +12,32 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
-from hopfield.arguments import Labels, flag, label_list, network_name, text, thresholds_of, vector, whole
-from hopfield.frames import column_names, pack_named
+from hopfield.arguments import (
+    Labels,
+    flag,
+    label_list,
+    network_name,
+    real,
+    text,
+    thresholds_of,
+    vector,
+    whole,
+)
+from hopfield.frames import column_names, is_table, pack_named
 from hopfield.options import RecallOptions, has_large_results
 from hopfield.probes import Probes
 from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 from hopfield.solving import Solution, SolveOptions, SolveRequests
+from hopfield.storing import Metadata, StoreRows, checked_labels, paired_outputs
 from hopfield.terms import is_sparse
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
 from hopfield.wire.columns import ColumnReader
-from hopfield.wire.enums import Neurons, Rule
-from hopfield.wire.errors import InvalidArgument, one_each
-from hopfield.wire.packing import Array, Packed, numbers, spans
+from hopfield.wire.enums import Neurons, Rule, Similarity
+from hopfield.wire.errors import InvalidArgument
+from hopfield.wire.packing import Array, numbers, spans
 
 T = TypeVar("T")
 Submitted = tuple[str, Callable[[list[Any]], T]]
@@ -44,6 +55,8 @@ class Call(NamedTuple, Generic[T]):
     """The only message, or what makes several afresh for each attempt."""
     read: Callable[[list[Any]], T]
     timeout: float = SHORT_TIMEOUT
+    not_bits: str = ""
+    """As in `Packed`."""
 
 
 def _upload(
@@ -51,57 +64,47 @@ def _upload(
     part: Callable[[int, int], Message],
     cuts: list[tuple[int, int]],
     read: Callable[[list[Any]], T],
+    not_bits: str = "",
 ) -> Call[T]:
     """A call with a message for each span of rows."""
-    return Call(method, part(*cuts[0]) if len(cuts) == 1 else lambda: starmap(part, cuts), read, LONG_TIMEOUT)
+    request = part(*cuts[0]) if len(cuts) == 1 else lambda: starmap(part, cuts)
+    return Call(method, request, read, LONG_TIMEOUT, not_bits)
 
 
 def _request_id() -> str:
     return uuid.uuid4().hex
 
 
-def _outputs(outputs: ArrayLike | None, inputs: Packed, of: str) -> Packed | None:
-    if outputs is None:
-        return None
-    paired = pack_named(outputs, "outputs")
-    one_each(paired.count, "outputs", inputs.count, of)
-    return paired
-
-
-def _labels(labels: Labels | None, count: int) -> tuple[list[str], int]:
-    """The labels of `count` patterns as text, and the length of the longest."""
-    if labels is None:
-        return [], 0
-    texts = label_list(labels)
-    one_each(len(texts), "labels", count, "patterns")
-    longest = len(max(texts, key=len, default="").encode())
-    limits.LABEL_BYTES.check(longest)
-    return texts, longest
-
-
 def store(
     name: str,
     patterns: ArrayLike,
+    *,
     labels: Labels | None,
     outputs: ArrayLike | None,
+    metadata: Metadata | None,
+    counts: ArrayLike | None,
+    replace: bool,
     rule: str | None,
     neurons: str | None,
+    similarity: str | None,
     thresholds: Any,
     names: Names | None,
     cropped: bool | None,
     exist_ok: bool,
 ) -> Call[Report]:
-    inputs = pack_named(patterns, "patterns")
-    paired = _outputs(outputs, inputs, "patterns")
-    texts, longest = _labels(labels, inputs.count)
-    first, second = _layers(thresholds) if paired is not None else (thresholds, None)
+    kind = Neurons.number(neurons)
+    rows = StoreRows(patterns, labels, outputs, metadata, counts, kind == pb.NEURONS_REAL if kind else None)
+    first, second = _layers(thresholds) if rows.outputs else (thresholds, None)
     header = pb.StoreRequest(
         name=network_name(name),
+        replace=flag(replace, "replace"),
         rule=Rule.number(rule),
-        neurons=Neurons.number(neurons),
-        thresholds=thresholds_of(first, math.prod(inputs.shape)),
-        output_thresholds=thresholds_of(second, math.prod(paired.shape)) if paired else None,
-        total=inputs.count,
+        neurons=kind,
+        similarity=Similarity.number(similarity),
+        tabular=kind == pb.NEURONS_REAL and is_table(patterns),
+        thresholds=thresholds_of(first, math.prod(rows.patterns.shape)),
+        output_thresholds=thresholds_of(second, math.prod(rows.outputs.shape)) if rows.outputs else None,
+        total=rows.patterns.count,
         names=None if names is None else _names(names),
         cropped=None if cropped is None else flag(cropped, "cropped"),
         must_be_new=not exist_ok,
@@ -109,15 +112,9 @@ def store(
     )
 
     def part(start: int, stop: int) -> Message:
-        request = copy.copy(header) if start == 0 else pb.StoreRequest()
-        request.labels.extend(texts[start:stop])
-        inputs.write(request.patterns, start, stop)
-        if paired:
-            paired.write(request.outputs, start, stop)
-        return request
+        return rows.write(copy.copy(header) if start == 0 else pb.StoreRequest(), start, stop)
 
-    cuts = spans(inputs.count, inputs.row_size, paired.row_size if paired else 0, longest)
-    return _upload("Store", part, cuts, Report.read)
+    return _upload("Store", part, rows.spans, Report.read, rows.not_bits)
 
 
 def _names(names: Names) -> pb.Names:
@@ -137,12 +134,15 @@ def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
 
 def recall(probe: Probes) -> Call[Result]:
     return Call(
-        "Recall", probe.request(), lambda got: Result.read(ColumnReader(got[0].columns[0], probe.dtype), 0)
+        "Recall",
+        probe.request(),
+        lambda got: Result.read(ColumnReader(got[0].columns[0], probe.dtype), 0),
+        not_bits=probe.not_bits,
     )
 
 
 def recall_few(probes: Probes, timeout: float = SHORT_TIMEOUT) -> Call[Batch]:
-    return Call("Recall", probes.request(), lambda got: _batch(got, probes.dtype), timeout)
+    return Call("Recall", probes.request(), lambda got: _batch(got, probes.dtype), timeout, probes.not_bits)
 
 
 def _batch(responses: Sequence[pb.RecallResponse], dtype: np.dtype[Any] | None) -> Batch:
@@ -158,6 +158,7 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
         lambda start, stop: pb.RecallStreamRequest(part=probes.request(start, stop), total=probes.count),
         probes.spans,
         lambda got: _batch([response.part for response in got], probes.dtype),
+        probes.not_bits,
     )
 
 
@@ -171,7 +172,7 @@ def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[Submitt
         )
 
     read = partial(_read_batch_job, probes.dtype)
-    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, read))
+    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, read), probes.not_bits)
 
 
 def _read_batch_job(dtype: np.dtype[Any] | None, responses: list[pb.ReadJobResponse]) -> Batch:
@@ -229,20 +230,29 @@ def job_result(job_id: str, read: Callable[[list[Any]], T]) -> Call[T]:
     return Call("ReadJob", pb.ReadJobRequest(id=_job_id(job_id)), read, LONG_TIMEOUT)
 
 
-def energy(name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None) -> Call[float]:
-    request = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
-    pack_named(state, "state", single=True).write(request.states)
+def _energy_header(name: str, external: ArrayLike | None, beta: float | None) -> pb.EnergyRequest:
+    return pb.EnergyRequest(
+        name=network_name(name),
+        external_input=vector(external, "external_input"),
+        beta=None if beta is None else real(beta, "beta"),
+    )
+
+
+def energy(
+    name: str, state: ArrayLike, output: ArrayLike | None, external: ArrayLike | None, beta: float | None
+) -> Call[float]:
+    request, packed = _energy_header(name, external, beta), pack_named(state, "state", single=True)
+    packed.write(request.states)
     if output is not None:
-        pack_named(output, "output", single=True).write(request.outputs)
-    return Call("Energy", request, lambda got: float(got[0].energies[0]))
+        pack_named(output, "output", single=True, real=False).write(request.outputs)
+    return Call("Energy", request, lambda got: float(got[0].energies[0]), not_bits=packed.not_bits)
 
 
 def energy_batch(
-    name: str, states: ArrayLike, outputs: ArrayLike | None, external: ArrayLike | None
+    name: str, states: ArrayLike, outputs: ArrayLike | None, external: ArrayLike | None, beta: float | None
 ) -> Call[Array]:
-    header = pb.EnergyRequest(name=network_name(name), external_input=vector(external, "external_input"))
-    packed = pack_named(states, "states")
-    paired = _outputs(outputs, packed, "states")
+    header, packed = _energy_header(name, external, beta), pack_named(states, "states")
+    paired = paired_outputs(outputs, packed, "states", real=False)
     cuts = spans(packed.count, packed.row_size, paired.row_size if paired else 0)
 
     def request(start: int, stop: int) -> pb.EnergyRequest:
@@ -253,12 +263,15 @@ def energy_batch(
         return part
 
     if len(cuts) == 1:
-        return Call("Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT)
+        return Call(
+            "Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT, packed.not_bits
+        )
     return _upload(
         "EnergyStream",
         lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=packed.count),
         cuts,
         lambda got: np.concatenate([np.array(response.part.energies) for response in got]),
+        packed.not_bits,
     )
 
 
@@ -293,13 +306,13 @@ def set_weights(
         raise InvalidArgument(f"the weight matrix has shape {weights.shape}: give a square one, N×N")
     size = weights.shape[0]
     limits.NEURONS.check(size)
-    references = None if patterns is None else pack_named(patterns, "patterns")
+    references = None if patterns is None else pack_named(patterns, "patterns", real=False)
     count = references.count if references else 0
     if references and not count:
         raise InvalidArgument(
             "there are no patterns to keep for reference: give at least one, or leave them out"
         )
-    texts, longest = _labels(labels, count)
+    texts, longest = checked_labels(labels, count)
     if names is None and (columns := column_names(matrix)):
         names = Names(columns)
     header = pb.SetWeightsRequest(
@@ -335,8 +348,17 @@ def get_weights(name: str) -> Call[Weights]:
     return Call("GetWeights", pb.GetWeightsRequest(name=network_name(name)), Weights.read, LONG_TIMEOUT)
 
 
-def patterns(name: str) -> Call[Stored]:
-    return Call("ReadPatterns", pb.ReadPatternsRequest(name=network_name(name)), Stored.read, LONG_TIMEOUT)
+def patterns(name: str, labels: Labels | str | int | None, start: int, count: int | None) -> Call[Stored]:
+    request = pb.ReadPatternsRequest(
+        name=network_name(name),
+        labels=None if labels is None else _one_or_more(labels),
+        start=whole(start, "start"),
+        count=None if count is None else whole(count, "count"),
+    )
+    if labels is not None and not request.labels:
+        # On the wire, no labels would mean all the patterns.
+        request.count = 0
+    return Call("ReadPatterns", request, Stored.read, LONG_TIMEOUT)
 
 
 def describe(name: str) -> Call[Network]:
@@ -359,14 +381,27 @@ def list_page(token: str) -> Call[tuple[list[Network], str]]:
     )
 
 
-def forget(name: str, labels: Labels | str | int) -> Call[Report]:
-    several = [labels] if isinstance(labels, str | int | np.integer) else labels
-    request = pb.ForgetRequest(name=network_name(name), labels=label_list(several), request_id=_request_id())
+def _one_or_more(labels: Labels | str | int) -> list[str]:
+    return label_list([labels] if isinstance(labels, str | int | np.integer) else labels)
+
+
+def forget(name: str, labels: Labels | str | int, missing_ok: bool) -> Call[Report]:
+    request = pb.ForgetRequest(
+        name=network_name(name),
+        labels=_one_or_more(labels),
+        missing_ok=flag(missing_ok, "missing_ok"),
+        request_id=_request_id(),
+    )
     return Call("Forget", request, Report.read, LONG_TIMEOUT)
 
 
-def retrain(name: str, rule: str) -> Call[Report]:
-    request = pb.RetrainRequest(name=network_name(name), rule=Rule.number(rule), request_id=_request_id())
+def retrain(name: str, rule: str | None, similarity: str | None) -> Call[Report]:
+    request = pb.RetrainRequest(
+        name=network_name(name),
+        rule=Rule.number(rule),
+        similarity=Similarity.number(similarity),
+        request_id=_request_id(),
+    )
     return Call("Retrain", request, Report.read, LONG_TIMEOUT)
 
 

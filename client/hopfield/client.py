@@ -20,7 +20,8 @@ from hopfield.problems import Problem
 from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
 from hopfield.results import Batch, Result
 from hopfield.solving import Solution, SolveOptions
-from hopfield.wire.enums import Neurons, Rule
+from hopfield.storing import Metadata
+from hopfield.wire.enums import Neurons, Rule, Similarity
 from hopfield.wire.packing import Array
 
 
@@ -49,8 +50,12 @@ class Client:
         *,
         labels: Labels | None = None,
         outputs: ArrayLike | None = None,
+        metadata: Metadata | None = None,
+        counts: ArrayLike | None = None,
+        replace: bool = False,
         rule: Rule | str | None = None,
         neurons: Neurons | str | None = None,
+        similarity: Similarity | str | None = None,
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
         cropped: bool | None = None,
@@ -61,13 +66,28 @@ class Client:
 
         The first axis counts the patterns. `outputs` makes pairs, whose `thresholds` are
         `(for_inputs, for_outputs)`. Options that are left out mean the network's own.
+        `replace=True` first forgets these labels, in the same version. `metadata` has a JSON object for
+        each pattern, and `counts` says how many rows each stands for. `neurons="real"` keeps any values.
         `cropped=True` records that the pictures were cut to their ink, so that probes can be cut alike.
         `exist_ok=False` refuses to add to a network that exists.
         """
-        return self._run(
-            calls.store(name, patterns, labels, outputs, rule, neurons, thresholds, names, cropped, exist_ok),
-            timeout,
+        call = calls.store(
+            name,
+            patterns,
+            labels=labels,
+            outputs=outputs,
+            metadata=metadata,
+            counts=counts,
+            replace=replace,
+            rule=rule,
+            neurons=neurons,
+            similarity=similarity,
+            thresholds=thresholds,
+            names=names,
+            cropped=cropped,
+            exist_ok=exist_ok,
         )
+        return self._run(call, timeout)
 
     def recall(
         self, name: str, probe: ArrayLike, *, timeout: float | None = None, **options: Unpack[RecallOptions]
@@ -103,10 +123,11 @@ class Client:
         *,
         output: ArrayLike | None = None,
         external_input: ArrayLike | None = None,
+        beta: float | None = None,
         timeout: float | None = None,
     ) -> float:
         """The energy of one state. Pairs with weights need its `output` too."""
-        return self._run(calls.energy(name, state, output, external_input), timeout)
+        return self._run(calls.energy(name, state, output, external_input, beta), timeout)
 
     def energy_batch(
         self,
@@ -115,10 +136,11 @@ class Client:
         *,
         outputs: ArrayLike | None = None,
         external_input: ArrayLike | None = None,
+        beta: float | None = None,
         timeout: float | None = None,
     ) -> Array:
         """The energies of many states."""
-        return self._run(calls.energy_batch(name, states, outputs, external_input), timeout)
+        return self._run(calls.energy_batch(name, states, outputs, external_input, beta), timeout)
 
     def evaluate(
         self,
@@ -172,17 +194,37 @@ class Client:
         """The weights and thresholds in force."""
         return self._run(calls.get_weights(name), timeout)
 
-    def patterns(self, name: str, *, timeout: float | None = None) -> Stored:
-        """The stored patterns, labels and outputs."""
-        return self._run(calls.patterns(name), timeout)
+    def patterns(
+        self,
+        name: str,
+        *,
+        labels: Labels | str | int | None = None,
+        start: int = 0,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> Stored:
+        """The stored patterns, with their labels, outputs, counts and metadata.
 
-    def forget(self, name: str, labels: Labels | str | int, *, timeout: float | None = None) -> Report:
+        `labels` keeps only the patterns that have one of them. `start` and `count` then pick a page.
+        """
+        return self._run(calls.patterns(name, labels, start, count), timeout)
+
+    def forget(
+        self, name: str, labels: Labels | str | int, *, missing_ok: bool = False, timeout: float | None = None
+    ) -> Report:
         """Removes every pattern that has one of the labels, and learns the rest afresh."""
-        return self._run(calls.forget(name, labels), timeout)
+        return self._run(calls.forget(name, labels, missing_ok), timeout)
 
-    def retrain(self, name: str, rule: Rule | str, *, timeout: float | None = None) -> Report:
-        """Learns the stored patterns afresh with another rule."""
-        return self._run(calls.retrain(name, rule), timeout)
+    def retrain(
+        self,
+        name: str,
+        rule: Rule | str | None = None,
+        *,
+        similarity: Similarity | str | None = None,
+        timeout: float | None = None,
+    ) -> Report:
+        """Learns the stored patterns afresh with another rule, or changes the similarity of real ones."""
+        return self._run(calls.retrain(name, rule, similarity), timeout)
 
     def describe(self, name: str, *, timeout: float | None = None) -> Network:
         """The network's rule, shape and size."""
@@ -222,7 +264,7 @@ class Client:
                 answer, streams = self._connection.start(call, deadline)
                 return call.read(_gather(answer) if streams else [answer])
             except grpc.RpcError as failure:
-                time.sleep(self._connection.pause_or_raise(failure, next(attempts), deadline))
+                time.sleep(self._connection.pause_or_raise(call, failure, next(attempts), deadline))
 
 
 def _gather(stream: Any) -> list[Any]:

@@ -19,6 +19,7 @@ from hopfield.wire.errors import (
     InvalidArgument,
     Unavailable,
 )
+from hopfield.wire.real_values import explained
 from hopfield.wire.service import METHODS, SERVER_TRAILER
 
 DEFAULT_TARGET = "localhost:50051"
@@ -93,14 +94,14 @@ class Connection:
         path = f"/{method.containing_service.full_name}/{name}"
         return getattr(self.channel, kind)(path, request.SerializeToString, response.FromString), streams
 
-    def pause_or_raise(self, failure: Any, attempt: int, deadline: float) -> float:
+    def pause_or_raise(self, call: Call[Any], failure: Any, attempt: int, deadline: float) -> float:
         """Seconds to wait before trying again after a `grpc.RpcError`, if that is worthwhile."""
         error = self._translate(failure)
         if isinstance(error, Unavailable) and attempt < len(PAUSES):
             pause = PAUSES[attempt] * random.uniform(0.8, 1.2)
             if time.monotonic() + pause < deadline:
                 return pause
-        raise error from None
+        raise explained(error, call.not_bits) from None
 
     def _translate(self, failure: Any) -> HopfieldError:
         kind = ERRORS.get(failure.code(), HopfieldError)

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hopfield.arguments import text
-from hopfield.wire.packing import Array, Packed, numbers, pack
+from hopfield.wire.packing import Array, NotBits, Packed, numbers, pack
+from hopfield.wire.real_values import pack_real
 
 
 def column_names(values: Any) -> tuple[str, ...]:
@@ -44,9 +45,22 @@ def named_numbers(values: Any, what: str, *, single: bool) -> tuple[Array, tuple
     return array, names if len(names) == math.prod(array.shape[0 if single else 1 :]) else ()
 
 
-def pack_named(values: ArrayLike, what: str, *, single: bool = False) -> Packed:
+def pack_named(values: ArrayLike, what: str, *, single: bool = False, real: bool | None = None) -> Packed:
+    """`real` says whether the network is real-valued, where the caller has told."""
     array, names = named_numbers(values, what, single=single)
-    return with_names(pack(array, what, single=single), names)
+    not_bits = ""
+    if not real:
+        try:
+            return with_names(pack(array, what, single=single), names)
+        except NotBits as refusal:
+            if real is False:
+                raise
+            not_bits = str(refusal)
+    return with_names(pack_real(array, what, single=single, not_bits=not_bits), names)
+
+
+def is_table(values: Any) -> bool:
+    return getattr(values, "columns", None) is not None
 
 
 def with_names(states: Packed, names: tuple[str, ...]) -> Packed:

@@ -25,7 +25,7 @@ class RecallOptions(TypedDict, total=False):
     external_input: Annotated[ArrayLike | None, vector]
     """A constant that is added to each neuron's field."""
     tolerance: Annotated[float | None, real]
-    """How many neurons a stable iteration may change; with a gain, how far any may move."""
+    """How many neurons a stable iteration may change; with a gain or real values, how far any may move."""
     gain: Annotated[ArrayLike | None, real]
     """Makes the neurons graded: s = tanh(gain · field). Of a list, one for each iteration, the last holds."""
     temperature: Annotated[ArrayLike | None, real]
@@ -36,10 +36,12 @@ class RecallOptions(TypedDict, total=False):
     """How many nearest patterns to list; 3 by default."""
     trace: Annotated[bool | None, flag]
     """Keep the state and energy after every iteration."""
-    max_distance: Annotated[int | None, partial(whole, limit=limits.DISTANCE)]
+    max_distance: Annotated[float | None, real]
     """Your own verdict: a probe is `familiar` within this distance of a pattern, and else `unfamiliar`."""
     max_shift: Annotated[int | None, partial(whole, limit=limits.SHIFT)]
     """For pictures: also try the probe moved by up to this many pixels each way."""
+    beta: Annotated[float | None, real]
+    """For real values: the sharpness of the softmax. By default a run ends exactly on a pattern."""
 
 
 # With no options but these, a run is short and its result small, so that single recalls may be joined.

@@ -15,7 +15,8 @@ from hopfield.per_probe import is_several, seeds_of, split_start_values
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.errors import InvalidArgument
 from hopfield.wire.naming import column_order
-from hopfield.wire.packing import Array, NeitherOnNorOff, Packed, pack, spans
+from hopfield.wire.packing import Array, NeitherOnNorOff, NotBits, Packed, pack, spans
+from hopfield.wire.real_values import pack_real
 
 # A probe of more packed bytes than this is never joined with others.
 LIGHT_BYTES = 2**13
@@ -31,6 +32,7 @@ class Probes:
         self.dtype = array.dtype
         batch_shape = (1, *array.shape) if single else array.shape
         self._known: Packed | None = None
+        self._zeros: Packed | None = None
         masks = None
         if (known := options.get("known")) is not None:
             self._known, masks = _given_masks(known, batch_shape, names)
@@ -38,11 +40,20 @@ class Probes:
         if options.get("gain") is not None and batch_shape:
             array, self._start_values = split_start_values(array, masks, batch_shape[0])
         try:
-            packed = pack(array, what, single=single, known=masks)
-        except NeitherOnNorOff:
-            packed = self._pack_with_unknowns(array, masks, what, single=single)
+            packed = self._pack_bits(array, masks, what, single=single)
+        except NotBits as refusal:
+            if masks is not None:
+                array = np.where(masks.reshape(array.shape) == 1, array, 0)
+            packed = pack_real(array, what, single=single, unknowns=True, not_bits=str(refusal))
         self._probes = with_names(packed, names)
         self._seeds = seeds_of(seed, self.count) if is_several(seed := options.get("seed")) else []
+        self.not_bits = packed.not_bits
+
+    def _pack_bits(self, array: Array, masks: Array | None, what: str, *, single: bool) -> Packed:
+        try:
+            return pack(array, what, single=single, known=masks)
+        except NeitherOnNorOff:
+            return self._pack_with_unknowns(array, masks, what, single=single)
 
     def _pack_with_unknowns(self, array: Array, masks: Array | None, what: str, *, single: bool) -> Packed:
         """NaN is unknown, and so is 0 in a probe that has both -1 and +1.
@@ -57,7 +68,7 @@ class Probes:
         signed = minus.any(axis=1)
         if (unclear := signed & zero.any(axis=1) & ~on.any(axis=1)).any():
             which = what if single else f"{what}[{unclear.argmax()}]"
-            raise InvalidArgument(
+            raise NotBits(
                 f"{which} holds 0 and -1 but no +1, so either could mean off: mark unknown neurons with NaN"
             )
         known &= ~(zero & signed[:, np.newaxis])
@@ -71,6 +82,8 @@ class Probes:
         self._known = with_names(
             pack(known.reshape(shape), "known"), self._known.names if self._known else ()
         )
+        if zero.any() and signed.any():
+            self._zeros = pack(zero.reshape(shape), "zeros")
         spelling = pb.SPELLING_ZERO_ONE if zero.any() else pb.SPELLING_UNSPECIFIED
         return replace(
             pack(on.reshape(shape), what), spelling=pb.SPELLING_SIGNED if signed.any() else spelling
@@ -86,7 +99,9 @@ class Probes:
             0 if self._start_values is None else self._start_values[0].nbytes
         )
         return spans(
-            self.count, number_bytes, self._probes.row_size, self._known.row_size if self._known else 0
+            self.count,
+            number_bytes,
+            *(each.row_size for each in (self._probes, self._known, self._zeros) if each),
         )
 
     def request(self, start: int = 0, stop: int | None = None) -> pb.RecallRequest:
@@ -101,6 +116,8 @@ class Probes:
             request.seeds.extend(self._seeds[start:stop])
         if self._start_values is not None:
             request.start_values.packed = self._start_values[start:stop].tobytes()
+        if self._zeros:
+            self._zeros.write(request.zeros, start, stop)
         if self._options and start == 0:
             request.options.CopyFrom(self._options)
         return request
@@ -120,6 +137,7 @@ class Probes:
         batch = copy.copy(several[0])
         data = b"".join(each._probes.data for each in several)
         batch._probes = replace(batch._probes, data=data, count=sum(each.count for each in several))
+        batch.not_bits = ""
         return batch
 
 

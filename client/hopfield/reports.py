@@ -1,5 +1,6 @@
 """What the calls other than recall return."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ import numpy as np
 
 from hopfield.results import Brief
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire.enums import JobState, Neurons, Rule
+from hopfield.wire.enums import JobState, Neurons, Rule, Similarity
 from hopfield.wire.packing import Array, unpack_all
 
 Thresholds = Array | tuple[Array, Array]
@@ -34,6 +35,8 @@ class Network(Brief):
     """The weights are symmetric with a zero diagonal, so one-at-a-time recall always settles."""
     cropped: bool
     """The pictures were cut to their ink before they were stored, and probes should be too."""
+    similarity: Similarity | None
+    """Set if the neurons are real-valued."""
 
     @classmethod
     def read(cls, network: pb.Network) -> Self:
@@ -48,6 +51,7 @@ class Network(Brief):
             version=network.version,
             symmetric=network.symmetric,
             cropped=network.cropped,
+            similarity=Similarity.of(network.similarity) if network.similarity else None,
         )
 
 
@@ -87,6 +91,12 @@ class Stored(Brief):
     """The thresholds that were given to `store`."""
     names: Names
     network: Network
+    """The whole network, even where these are only some of its patterns."""
+    counts: Array
+    """How often each pattern was repeated under its label."""
+    metadata: list[dict[str, Any] | None]
+    unstable: list[str]
+    """The labels of those of these patterns that do not hold."""
 
     @classmethod
     def read(cls, parts: Sequence[pb.ReadPatternsResponse]) -> Self:
@@ -98,6 +108,15 @@ class Stored(Brief):
             thresholds=_thresholds(first) if first.thresholds else None,
             names=Names.read(first.names),
             network=Network.read(first.network),
+            counts=np.concatenate(
+                [np.array(part.counts or [1] * len(part.labels), np.int64) for part in parts]
+            ),
+            metadata=[
+                json.loads(text) if text else None
+                for part in parts
+                for text in part.metadata or [""] * len(part.labels)
+            ],
+            unstable=[label for part in parts for label in part.unstable],
         )
 
     def __len__(self) -> int:
@@ -113,7 +132,7 @@ class Weights(Brief):
 
     rule: Rule
     matrix: Array
-    """N×N; for pairs, outputs by inputs; for `dense`, the patterns as rows of -1 and +1."""
+    """N×N; for pairs, outputs by inputs; for `dense`, the patterns as rows of -1 and +1, or as they are."""
     thresholds: Thresholds
     backward: Array | None
     """For pairs with weights: inputs by outputs."""
@@ -146,11 +165,11 @@ def _matrix(parts: Sequence[pb.Matrix]) -> Array:
 
 @dataclass(frozen=True)
 class Couple:
-    """Two stored patterns, by label, and how many neurons they differ in."""
+    """Two stored patterns, by label, and their distance as a `Neighbour` has it."""
 
     first: str
     second: str
-    distance: int
+    distance: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,7 +190,7 @@ class Evaluation(Brief):
     """The share of patterns that, each left out and used as a probe, are still called familiar."""
     strangers_labelled: float | None
     """The share of those that still get a label. Both are None if there are too few patterns."""
-    max_distance: int | None
+    max_distance: float | None
     """A value to try for the recall option of that name."""
     near_duplicates: list[Couple]
     conflicts: list[Couple]
@@ -186,6 +205,11 @@ class Evaluation(Brief):
         def optional(name: Any) -> Any:
             return getattr(response, name) if response.HasField(name) else None
 
+        real, max_distance = response.network.neurons == pb.NEURONS_REAL, optional("max_distance")
+
+        def couple(pair: pb.EvaluateResponse.Couple) -> Couple:
+            return Couple(pair.first, pair.second, pair.real_distance if real else pair.distance)
+
         return cls(
             network=Network.read(response.network),
             noise=[level.noise for level in response.levels],
@@ -195,9 +219,9 @@ class Evaluation(Brief):
             erased_optimum=[level.erased_optimum for level in response.levels],
             strangers_familiar=optional("strangers_familiar"),
             strangers_labelled=optional("strangers_labelled"),
-            max_distance=optional("max_distance"),
-            near_duplicates=[Couple(c.first, c.second, c.distance) for c in response.near_duplicates],
-            conflicts=[Couple(c.first, c.second, c.distance) for c in response.conflicts],
+            max_distance=max_distance if real or max_distance is None else int(max_distance),
+            near_duplicates=list(map(couple, response.near_duplicates)),
+            conflicts=list(map(couple, response.conflicts)),
             suggestion=Rule.of(response.suggestion) if response.suggestion else None,
         )
 

@@ -43,8 +43,8 @@ class Neighbour:
     """A stored pattern near a probe."""
 
     label: str
-    distance: int
-    """How many known neurons differ."""
+    distance: float
+    """How many known neurons differ, as an int. For real values it is Euclidean, or 1 - cos."""
     index: int
     """The pattern's place in the order stored."""
 
@@ -59,7 +59,7 @@ class Trace(Brief):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Brief):
-    """How one probe's run ended. States have the probe's shape, spelling and dtype."""
+    """How one probe's run ended. States have the probe's shape, spelling and dtype, or are float32."""
 
     outcome: Outcome
     match: Match | None
@@ -68,6 +68,8 @@ class Result(Brief):
     """How well the network knows the probe. None if it has no patterns."""
     label: str | None
     """The label of the pattern that was recalled. None for an unfamiliar probe."""
+    metadata: dict[str, Any] | None
+    """What was stored with that pattern."""
     iterations: int
     """Counts the iteration that changed nothing, so a fixed point reports 1."""
     energy: float
@@ -81,8 +83,11 @@ class Result(Brief):
     """Stored patterns by distance to the probe."""
     ambiguous: bool
     """The nearest patterns tie, and differ in their labels (for pairs, in their outputs)."""
-    above_noise: float
-    """The chance that coin flips would be further from every pattern than the probe is."""
+    above_noise: float | None
+    """The chance that coin flips would be further from every pattern than the probe is.
+
+    None for real values.
+    """
     activations: Array | None
     """The real values of graded neurons."""
     trace: Trace | None
@@ -122,7 +127,8 @@ class Batch(Sequence[Result]):
     @cached_property
     def states(self) -> Array:
         first = self._readers[0]
-        return unpack(self._raw("states"), first.shape, first.spelling, self._dtype)
+        packed = bytearray().join(reader.raw("states") for reader in self._readers)
+        return unpack(packed, first.shape, first.spelling, self._dtype)
 
     @cached_property
     def outputs(self) -> Array | None:
@@ -135,6 +141,16 @@ class Batch(Sequence[Result]):
     def labels(self) -> Array:
         """None where a result has no label."""
         return self._labels_of(self._numbers("named"))
+
+    @cached_property
+    def metadata(self) -> Array:
+        """What was stored with the pattern that gives each label, or None."""
+        found = np.full(len(self), None)
+        for start, message, reader in zip(self._starts, self._columns, self._readers, strict=False):
+            if message.metadata:
+                named = np.frombuffer(reader.raw("named"), "<i4").tolist()
+                found[start : start + len(named)] = list(map(reader.metadata, named))
+        return found
 
     @cached_property
     def familiarities(self) -> Array:
@@ -167,7 +183,8 @@ class Batch(Sequence[Result]):
 
     @cached_property
     def above_noise(self) -> Array:
-        return self._numbers("above_noise")
+        """NaN for real values."""
+        return np.full(len(self), np.nan) if self._readers[0].real else self._numbers("above_noise")
 
     @cached_property
     def distances(self) -> Array:
@@ -201,7 +218,8 @@ class Batch(Sequence[Result]):
             "energy": self.energies.tolist(),
             "period": [period or None for period in self.periods.tolist()],
             "ambiguous": self.ambiguous.tolist(),
-            "above_noise": self.above_noise.tolist(),
+            "above_noise": [None] * len(self) if self._readers[0].real else self.above_noise.tolist(),
+            "metadata": self.metadata.tolist(),
         }
         if self.shifts is not None:
             table["shift_down"], table["shift_right"] = self.shifts.T.tolist()
@@ -219,7 +237,10 @@ class Batch(Sequence[Result]):
 
     def _numbers(self, name: str) -> Array:
         """A column as an array of its own. Whole numbers become int64, whose differences are safe."""
-        numbers = np.frombuffer(self._raw(name), COLUMNS[name].dtype)
+        column = COLUMNS[name]
+        numbers = np.frombuffer(
+            self._raw(name), (self._readers[0].real and column.real_dtype) or column.dtype
+        )
         return numbers.astype(np.int64 if numbers.dtype.kind in "iu" else numbers.dtype)
 
     def _by_probe(self, name: str) -> Array:

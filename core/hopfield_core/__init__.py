@@ -3,7 +3,7 @@
 Callers check their inputs first: shapes must agree, and options must suit the network.
 """
 
-from .bits import Bits, bits_from_bytes, bits_to_bytes
+from .bits import Bits, bits_from_bytes, bits_to_bytes, real_rows
 from .engine.codes import FamiliarityCode, MatchCode, OutcomeCode
 from .errors import Refused, Stopped, TooLarge
 from .evaluation import EvaluationCounts, EvaluationScores, EvaluationSlice, merge_evaluation, plan_evaluation
@@ -45,6 +45,7 @@ __all__ = [
     "merge_evaluation",
     "open_memory",
     "plan_evaluation",
+    "real_rows",
     "warm_up",
     "warm_up_learning",
     "weight_blocks",

@@ -102,6 +102,12 @@ class PatternSet:
         find_rows(self.index, kernel_array(rows, np.uint64), found)
         return found
 
+    def equals_of(self, positions: Indices) -> Indices:
+        """The positions of all the live rows that equal any of those at `positions`."""
+        earliest, repeats = self.index.earliest[positions], self.repeats
+        equal = np.union1d(earliest, repeats[np.isin(self.index.earliest[repeats], earliest)])
+        return equal[self.is_live(equal)]
+
     def selected(self, positions: Indices) -> "PatternSet":
         """A new set of just these rows."""
         rows, label_ids, counts = self.rows[positions], self.label_ids[positions], self.counts[positions]
@@ -116,12 +122,14 @@ class PatternSet:
         *,
         keep_removals: int | None = None,
         removals: Indices = _NO_POSITIONS,
+        expected: int = 0,
     ) -> "PatternSet":
         """The first `keep` rows followed by `rows`, and the first `keep_removals` removals (all, if None)
         followed by those of the positions in `removals`.
 
         On average this takes time in proportion to what is new, because the two sets share a buffer. They
-        cannot if something else already follows what is kept, and then everything is copied.
+        cannot if something else already follows what is kept, and then everything is copied, into a buffer
+        that has room for at least `expected` rows.
         """
         keep, kept_removals = int(keep), int(len(self.removed) if keep_removals is None else keep_removals)
         if not (0 <= keep <= self.size and 0 <= kept_removals <= len(self.removed)):
@@ -129,7 +137,7 @@ class PatternSet:
         new, buffer = _addition(keep, rows, label_ids, counts, removals), self.buffer
         if not buffer.place(keep, kept_removals, new):
             earlier = buffer.removed[:kept_removals]
-            buffer = PatternBuffer(self.row_bits, keep + len(rows), tiled=not self.real)
+            buffer = PatternBuffer(self.row_bits, max(expected, keep + len(rows)), tiled=not self.real)
             buffer.place(
                 0, 0, Addition(self.rows[:keep], self.label_ids[:keep], self.counts[:keep], _NO_POSITIONS)
             )

@@ -38,6 +38,9 @@ class ChangeRpcs:
 
     async def store(self, requests: AsyncIterator[pb.StoreRequest], request_id: str) -> pb.StoreResponse:
         upload = PatternUpload(await checks.first_of(requests))
+        if upload.not_bits and not upload.header.neurons and not upload.is_complete:
+            # The edit checks this too, but only once all the rest has been sent.
+            upload.check_values(real=await self._is_real(upload.header.name))
         with await self._backend.budget.reserve(upload.working_bytes):
             await upload.complete(requests)
             changed = await self._change(
@@ -46,20 +49,17 @@ class ChangeRpcs:
         return pb.StoreResponse(**changed)
 
     async def forget(self, request: pb.ForgetRequest, request_id: str) -> pb.ForgetResponse:
-        if not request.labels:
+        if not request.labels and not request.missing_ok:
             raise InvalidArgument("there are no labels to forget: give at least one")
-        changed = await self._change(
-            request, request_id, lambda editor, base: editor.forget(base, request.labels)
-        )
+        changed = await self._change(request, request_id, lambda editor, base: editor.forget(base, request))
         return pb.ForgetResponse(**changed)
 
     async def retrain(self, request: pb.RetrainRequest, request_id: str) -> pb.RetrainResponse:
         checks.choice(request.rule, pb.Rule)
-        if not request.rule:
-            raise InvalidArgument("there is no rule to retrain with: give one")
-        changed = await self._change(
-            request, request_id, lambda editor, base: editor.retrain(base, request.rule)
-        )
+        checks.choice(request.similarity, pb.Similarity)
+        if not request.rule and not request.similarity:
+            raise InvalidArgument("there is no rule to retrain with: give one, or a similarity")
+        changed = await self._change(request, request_id, lambda editor, base: editor.retrain(base, request))
         return pb.RetrainResponse(**changed)
 
     async def set_weights(
@@ -78,6 +78,12 @@ class ChangeRpcs:
     ) -> pb.DeleteNetworkResponse:
         await self._change(request, request_id, Editor.delete)
         return pb.DeleteNetworkResponse()
+
+    async def _is_real(self, name: str) -> bool:
+        try:
+            return (await self._backend.head(name)).real
+        except NotFound:
+            return False
 
     async def _change(
         self,

@@ -11,7 +11,8 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, Rule, limits
 from hopfield.wire.errors import one_each
 from hopfield.wire.naming import column_order
-from hopfield.wire.packing import check_shape, fits, pack, row_bytes
+from hopfield.wire.packing import NotBits, check_shape, fits, pack, row_bytes
+from hopfield.wire.real_values import NOT_REAL, first_not_finite, not_finite, pack_real
 from hopfield_core import MODELS
 from hopfield_storage.networks.versions import Version
 
@@ -39,34 +40,63 @@ def count(message: pb.States) -> int:
     return len(message.rows) or message.count
 
 
-def states(message: pb.States, what: str) -> pb.States:
-    """`message` in packed form, with a count, shape and length that agree."""
+def states(message: pb.States, what: str, *, real: bool = False) -> pb.States:
+    """`message` in packed form, with a count, shape and length that agree. `real` allows real values too."""
     choice(message.spelling, pb.Spelling)
     if message.rows:
-        return _packed(message, what)
+        return _packed(message, what, real)
+    has_real_values = message.spelling == pb.SPELLING_REAL
+    if has_real_values and not real:
+        raise NotBits(NOT_REAL)
     shape = tuple(message.shape)
-    check_shape(shape, message.count, what)
-    needed = message.count * row_bytes(shape)
+    check_shape(shape, message.count, what, has_real_values)
+    needed = message.count * row_bytes(shape, has_real_values)
     if (size := len(message.packed)) != needed:
         raise InvalidArgument(
             f"{message.count:,} {what} of shape {shape} pack into {needed:,} bytes, but there are {size:,}: "
-            "give each state ceil(N / 8) bytes"
+            f"give each state {'4 N' if has_real_values else 'ceil(N / 8)'} bytes"
         )
     return message
 
 
-def _packed(message: pb.States, what: str) -> pb.States:
+def _packed(message: pb.States, what: str, real: bool) -> pb.States:
     limits.PLAIN_ROWS.check(len(message.rows))
     if message.packed or message.count not in (0, len(message.rows)):
         raise InvalidArgument(f"{what} has rows, and a count or packed bits too: give only one form")
-    shape = tuple(message.shape) or (len(message.rows[0].values),)
+    shape = tuple(message.shape) or (_length(message.rows[0]),)
     check_shape(shape, len(message.rows), what)
     width = math.prod(shape)
     for index, row in enumerate(message.rows):
-        if len(row.values) != width:
-            raise InvalidArgument(f"{what}[{index}] has {len(row.values):,} values: give each {width:,}")
-    values = np.array([np.array(row.values, np.int32) for row in message.rows])
-    return pack(values.reshape(-1, *shape), what).write(pb.States())
+        if row.values and row.real_values:
+            raise InvalidArgument(f"{what}[{index}] has both values and real_values: give only one")
+        if _length(row) != width:
+            raise InvalidArgument(f"{what}[{index}] has {_length(row):,} values: give each {width:,}")
+    values = np.array(
+        [
+            np.array(row.real_values or row.values, np.int32 if row.values else np.float32)
+            for row in message.rows
+        ]
+    ).reshape(-1, *shape)
+    packed = pack_real(values, what, single=False, unknowns=True) if real else pack(values, what)
+    return packed.write(pb.States())
+
+
+def _length(row: pb.Row) -> int:
+    return len(row.values) or len(row.real_values)
+
+
+def packed_bytes(checked: pb.States, what: str, first_row: int, *, unknowns: bool = False) -> bytes:
+    """The data of what `states` returned. Real values must be finite, or with `unknowns` may be NaN.
+
+    `first_row` is the number of states in the call's earlier messages.
+    """
+    packed = checked.packed
+    if checked.spelling == pb.SPELLING_REAL:
+        values = np.frombuffer(packed, "<f4")
+        if (index := first_not_finite(values, unknowns=unknowns)) is not None:
+            shape = first_row + checked.count, *checked.shape
+            raise not_finite(what, first_row * math.prod(checked.shape) + index, shape, values.item(index))
+    return packed
 
 
 def neuron_order(
@@ -75,7 +105,7 @@ def neuron_order(
     """Where each of the network's neurons is in states that name their own. None if they need no moving."""
     if not message.names:
         return None
-    width = len(message.rows[0].values) if message.rows else math.prod(message.shape[: limits.AXES.most])
+    width = _length(message.rows[0]) if message.rows else math.prod(message.shape[: limits.AXES.most])
     one_each(len(message.names), f"names in {what}", width, "neurons")
     return column_order(message.names, names, what=f"the columns of {what}", may_rename=may_rename)
 
@@ -128,13 +158,22 @@ def has_fields(rule: Rule, what: str, instead: str = "ridge") -> None:
         raise InvalidArgument(f"rule {rule!r} takes no {what}: use a rule with weights, such as {instead!r}")
 
 
-def usable(version: Version) -> None:
+def is_real(version: Version, what: str) -> None:
+    if not version.real:
+        raise InvalidArgument(
+            f"{what} is for real-valued patterns, and this network's are on or off: "
+            'drop it, or store them in a new network with neurons="real"'
+        )
+
+
+def not_empty(version: Version) -> None:
     if not version.pattern_count and version.model.learns:
-        raise InvalidArgument("the network has forgotten all its patterns: store some first")
+        raise InvalidArgument("the network is empty: store some patterns first")
 
 
 def has_patterns(version: Version, purpose: str) -> None:
-    if not version.pattern_count:
+    """An empty network that learns passes, so that its callers need not treat it differently."""
+    if not version.pattern_count and not version.model.learns:
         raise InvalidArgument(
             f"this network of given weights has no patterns to {purpose}: give set_weights some as `patterns`"
         )

@@ -7,13 +7,15 @@ from numpy.typing import NDArray
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
-from hopfield.wire.packing import row_bytes, spans, unpack
-from hopfield_core import weight_blocks
-from hopfield_server.uploads import working_bytes
+from hopfield.wire.packing import plain_rows, spans, unpack
+from hopfield_core import Bits, bits_to_bytes, weight_blocks
+from hopfield_server.uploads import loading_bytes, working_bytes
 from hopfield_storage.defaults import spelling_of
 from hopfield_storage.networks.cache import NetworkCache
+from hopfield_storage.networks.pages import read_page
+from hopfield_storage.networks.rows import NO_POSITIONS, LabelledRows, longest_label
 from hopfield_storage.networks.store import NetworkStore
-from hopfield_storage.networks.table import longest_label
+from hopfield_storage.networks.table import PatternTable
 from hopfield_storage.networks.versions import CHUNK_BYTES, Version
 from hopfield_storage.v1 import records_pb2 as records
 
@@ -23,56 +25,81 @@ Floats = NDArray[np.float64]
 CHUNK_COPIES = 4
 
 
-def pattern_messages(
-    networks: NetworkStore, version: Version, *, plain: bool
-) -> Iterator[pb.ReadPatternsResponse]:
-    first = pb.ReadPatternsResponse(network=version.network, names=networks.read_names(version))
-    if (thresholds := networks.read_thresholds(version)) is not None:
-        _set_thresholds(first, version, thresholds)
-    # A network with no patterns still gets a message, which gives their shape.
-    segments = map(records.Segment.FromString, _one_by_one(networks, version, version.record.segments))
-    messages = _segment_messages(version, next(segments, records.Segment()), plain=plain)
-    first.MergeFrom(next(messages))
-    yield first
-    yield from messages
-    for segment in segments:
-        yield from _segment_messages(version, segment, plain=plain)
+class PatternReader:
+    """All the patterns, a page of them, or those with some labels."""
+
+    def __init__(
+        self, networks: NetworkStore, cache: NetworkCache, version: Version, request: pb.ReadPatternsRequest
+    ) -> None:
+        self._networks = networks
+        self._cache = cache
+        self._version = version
+        self._request = request
+        self._page = slice(
+            request.start, request.start + request.count if request.HasField("count") else None
+        )
+        self.working_bytes = CHUNK_COPIES * min(version.segment_bytes + version.metadata_bytes, CHUNK_BYTES)
+        if request.labels:
+            self.working_bytes += loading_bytes(cache, version)
+
+    def messages(self) -> Iterator[pb.ReadPatternsResponse]:
+        networks, version = self._networks, self._version
+        first = pb.ReadPatternsResponse(network=version.network, names=networks.read_names(version))
+        if (thresholds := networks.read_thresholds(version)) is not None:
+            _set_thresholds(first, version, thresholds)
+        unstable = version.record.unstable
+        unstable_indices = networks.read_array(version, unstable) if unstable.chunks else NO_POSITIONS
+        blocks = self._labelled() if self._request.labels else read_page(networks, version, self._page)
+        messages = (
+            message
+            for rows, indices in blocks
+            for message in self._cut(rows, np.isin(indices, unstable_indices))
+        )
+        # With no patterns there is still a message, which gives their shape.
+        first.MergeFrom(next(messages, None) or self._message(PatternTable.empty(version.layout).no_rows()))
+        yield first
+        yield from messages
+
+    def _labelled(self) -> Iterator[tuple[LabelledRows, NDArray[np.int64]]]:
+        table = self._cache.table(self._version)
+        positions = table.positions_with(self._request.labels)[self._page]
+        for block in np.split(positions, positions.searchsorted(table.starts[1:-1])):
+            if len(block):
+                yield table.rows_at(block, self._networks, self._version), table.patterns.indices_of(block)
+
+    def _cut(self, rows: LabelledRows, is_unstable: NDArray[np.bool_]) -> Iterator[pb.ReadPatternsResponse]:
+        layout = self._version.layout
+        # A number list takes a byte for each bit, and protobuf adds a few to each row and text.
+        state_size = layout.size * (8 if self._request.plain and not layout.real else 1)
+        text_size = 2 * longest_label(rows.labels) + max(map(len, rows.metadata), default=0) + 16
+        for start, stop in spans(len(rows), state_size, text_size):
+            message = self._message(rows.select(slice(start, stop)))
+            message.unstable.extend(
+                rows.labels[start + row] for row in np.flatnonzero(is_unstable[start:stop]).tolist()
+            )
+            yield message
+
+    def _message(self, rows: LabelledRows) -> pb.ReadPatternsResponse:
+        return pb.ReadPatternsResponse(
+            patterns=self._states(rows.patterns, outputs=False),
+            outputs=None if rows.outputs is None else self._states(rows.outputs, outputs=True),
+            labels=rows.labels,
+            metadata=[text.decode() for text in rows.metadata] if any(rows.metadata) else None,
+            counts=rows.counts.tolist() if (rows.counts > 1).any() else None,
+        )
+
+    def _states(self, rows: Bits, *, outputs: bool) -> pb.States:
+        version, spelling = self._version, spelling_of(self._version, outputs=outputs)
+        shape = version.output_shape if outputs else version.shape
+        packed = bits_to_bytes(rows, version.layout.output_bits if outputs else version.layout.bits)
+        if not self._request.plain:
+            return pb.States(count=len(rows), shape=shape, packed=packed, spelling=spelling)
+        return pb.States(shape=shape, rows=plain_rows(unpack(packed, shape, spelling, np.dtype(np.int8))))
 
 
 def _one_by_one(networks: NetworkStore, version: Version, chunks: Sequence[records.Chunk]) -> Iterator[bytes]:
     for chunk in chunks:
         yield from networks.read(version, [chunk])
-
-
-def _segment_messages(
-    version: Version, segment: records.Segment, *, plain: bool
-) -> Iterator[pb.ReadPatternsResponse]:
-    patterns, outputs, labels = segment.patterns, segment.outputs, segment.labels
-    width = version.width + version.output_width
-    # A number list takes a byte for each neuron, and protobuf adds a few to each row and label.
-    row_size = (width if plain else row_bytes([width])) + longest_label(labels) + 8
-    for start, stop in spans(len(labels), row_size):
-        message = pb.ReadPatternsResponse(
-            patterns=_states(patterns, slice(start, stop), version.shape, spelling_of(version), plain=plain),
-            labels=labels[start:stop],
-        )
-        if version.output_shape:
-            spelling = spelling_of(version, outputs=True)
-            message.outputs.CopyFrom(
-                _states(outputs, slice(start, stop), version.output_shape, spelling, plain=plain)
-            )
-        yield message
-
-
-def _states(
-    packed: bytes, rows: slice, shape: Sequence[int], spelling: pb.Spelling.ValueType, *, plain: bool
-) -> pb.States:
-    size = row_bytes(shape)
-    packed = packed[rows.start * size : rows.stop * size]
-    if not plain:
-        return pb.States(count=len(packed) // size, shape=shape, packed=packed, spelling=spelling)
-    states = unpack(packed, shape, spelling, np.dtype(np.int8))
-    return pb.States(shape=shape, rows=[pb.Row(values=state.ravel().tolist()) for state in states])
 
 
 def _set_thresholds(

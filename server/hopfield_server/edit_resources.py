@@ -37,7 +37,7 @@ class EditResources:
     def admit(self, nbytes: int) -> None:
         """Waits until the budget has room for this much more."""
         self._needed += nbytes
-        if self._needed < FREE_BYTES:
+        if not nbytes or self._needed < FREE_BYTES:
             return
         self.stop.give_up_slot()
         waiting = asyncio.run_coroutine_threadsafe(self._reserve(self._needed), self._loop)

@@ -1,23 +1,21 @@
 """The changes to a network. Each makes the next version from the current one, and may be run again."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import Conflict, InvalidArgument, Neurons, NotFound, Rule, limits
+from hopfield.wire import Conflict, InvalidArgument, NotFound, Rule, limits
 from hopfield.wire.errors import quoted
-from hopfield_core import MODELS, Learnt, from_weights, learn
+from hopfield_core import Learnt, from_weights, learn
 from hopfield_server import checks
 from hopfield_server.backend import Backend
-from hopfield_server.deduplicate import labelled, new_rows
+from hopfield_server.deduplicate import Deduplicator
+from hopfield_server.edit_checks import Thresholds, check_addition, check_rule
 from hopfield_server.edit_resources import EditResources
-from hopfield_server.uploads import PatternUpload, WeightUpload, working_bytes
-from hopfield_storage.networks.table import LabelledRows, PatternTable
+from hopfield_server.uploads import PatternUpload, WeightUpload, loading_bytes, working_bytes
+from hopfield_storage.networks.changes import TableChange
+from hopfield_storage.networks.rows import NO_POSITIONS, RowLayout
+from hopfield_storage.networks.table import PatternTable
 from hopfield_storage.networks.versions import Draft, Version, no_such_network
-
-Thresholds = NDArray[np.float64] | None
 
 
 class Editor:
@@ -37,41 +35,47 @@ class Editor:
         if base is None:
             thresholds, names = upload.thresholds, upload.names
             self._describe_new_network(draft, upload)
-            table = PatternTable.empty(upload.patterns.width, upload.outputs.width)
+            real = upload.header.neurons == pb.NEURONS_REAL
+            table = PatternTable.empty(RowLayout(upload.patterns.width, upload.outputs.width, real))
         else:
             thresholds = self._networks.read_thresholds(self._that_learns(base))
-            _check_addition(base, thresholds, upload)
+            check_addition(base, thresholds, upload)
             names = self._names_for_addition(base, upload)
             table = self._table(base)
 
-        rows = new_rows(table, upload.rows(names))
-        if base and not rows:
+        change = self._addition(base, table, upload, names, draft)
+        if base and not change.added:
             return base
-        return self._learn(draft, _with_rows(table, rows, upload, draft), thresholds)
+        return self._learn(draft, self._write(change, draft), thresholds)
 
-    def forget(self, base: Version | None, labels: Sequence[str]) -> Draft:
+    def forget(self, base: Version | None, request: pb.ForgetRequest) -> Draft | Version:
         base = self._that_learns(base)
-        self._resources.admit(working_bytes(base.pattern_count, base.segment_bytes))
-        rows = self._cache.table(base).rows()
-        unwanted = set(labels)
-        if unknown := unwanted.difference(rows.labels):
-            raise NotFound(
-                f"no pattern has the label {quoted(min(unknown))}: look it up in the stored patterns. "
-                "Nothing was forgotten"
-            )
-        kept = rows.select(np.flatnonzero([label not in unwanted for label in rows.labels]))
+        table = self._table(base)
+        positions = table.positions_with(request.labels)
+        if not request.missing_ok:
+            found = {table.label_at(position) for position in positions.tolist()}
+            if unknown := set(request.labels) - found:
+                raise NotFound(
+                    f"no pattern has the label {quoted(min(unknown))}: look it up in the stored patterns, "
+                    "or allow unknown labels with missing_ok. Nothing was forgotten"
+                )
+        if not len(positions):
+            return base
         draft = Draft.after(base)
-        table = PatternTable.empty(base.width, base.output_width).extended(kept, draft)
+        table = self._write(TableChange(self._networks, base, table, table.no_rows(), positions), draft)
         return self._learn(draft, table, self._networks.read_thresholds(base))
 
-    def retrain(self, base: Version | None, rule: pb.Rule.ValueType) -> Draft | Version:
+    def retrain(self, base: Version | None, request: pb.RetrainRequest) -> Draft | Version:
         base = self._that_learns(base)
-        if rule == base.network.rule:
+        if request.similarity:
+            checks.is_real(base, "similarity")
+        rule, similarity = request.rule or base.network.rule, request.similarity or base.network.similarity
+        if (rule, similarity) == (base.network.rule, base.network.similarity):
             return base
         thresholds = self._networks.read_thresholds(base)
-        _check_rule(Rule.of(rule), paired=bool(base.output_width), thresholds=thresholds)
         draft = Draft.after(base)
-        draft.record.network.rule = rule
+        draft.record.network.rule, draft.record.network.similarity = rule, similarity
+        check_rule(draft.record.network, thresholds)
         return self._learn(draft, self._table(base), thresholds)
 
     def set_weights(self, base: Version | None, upload: WeightUpload) -> Draft:
@@ -91,8 +95,8 @@ class Editor:
             draft, references.patterns.shape if references else (size,), upload.names, upload.header.cropped
         )
         if references:
-            table = PatternTable.empty(size, 0)
-            _with_rows(table, new_rows(table, references.rows(upload.names)), references, draft)
+            table = PatternTable.empty(RowLayout(size, 0, real=False))
+            self._write(self._addition(None, table, references, upload.names, draft), draft)
         _set_weights(draft, from_weights(upload.matrix, upload.thresholds))
         return draft
 
@@ -105,7 +109,7 @@ class Editor:
         if version.record.id in self._unstable or not version.record.unstable.chunks:
             return self._unstable.get(version.record.id, [])
         indices = self._networks.read_array(version, version.record.unstable)
-        return list(map(self._cache.table(version).label, indices.tolist()))
+        return self._cache.table(version).labels_of(indices.tolist())
 
     def _describe_new_network(self, draft: Draft, upload: PatternUpload) -> None:
         header, network = upload.header, draft.record.network
@@ -113,7 +117,16 @@ class Editor:
         network.rule = header.rule or pb.RULE_AUTO
         network.neurons = header.neurons or pb.NEURONS_BIPOLAR
         network.output_shape.extend(upload.outputs.shape)
-        _check_rule(Rule.of(network.rule), paired=bool(upload.outputs.shape), thresholds=upload.thresholds)
+        if network.neurons == pb.NEURONS_REAL:
+            is_table = header.tabular or header.patterns.names
+            network.similarity = header.similarity or (
+                pb.SIMILARITY_SCALED if is_table else pb.SIMILARITY_EUCLIDEAN
+            )
+        elif header.similarity:
+            raise InvalidArgument(
+                'similarity is for real-valued patterns: drop it, or give neurons="real" too'
+            )
+        check_rule(network, upload.thresholds)
         _set_neurons(draft, upload.patterns.shape, upload.names, header.cropped)
         if upload.thresholds is not None:
             draft.record.thresholds.CopyFrom(draft.array(upload.thresholds))
@@ -147,29 +160,50 @@ class Editor:
         return base
 
     def _table(self, version: Version) -> PatternTable:
-        if missing := self._cache.missing_table_bytes(version):
-            patterns = version.pattern_count * missing // version.segment_bytes
-            self._resources.admit(working_bytes(patterns, missing))
+        self._resources.admit(loading_bytes(self._cache, version))
         return self._cache.table(version)
+
+    def _addition(
+        self, base: Version | None, table: PatternTable, upload: PatternUpload, names: pb.Names, draft: Draft
+    ) -> TableChange:
+        """The upload's new rows, and the stored rows that they replace."""
+        layout, record = table.layout, draft.record
+        upload.check_values(real=layout.real)
+        self._resources.admit(upload.widening_bytes(layout))
+        rows = upload.rows(names, real=layout.real)
+        deduplicator, removed = Deduplicator(layout, rows), NO_POSITIONS
+        if upload.header.replace:
+            removed = table.positions_with(rows.labels)
+        elif base:
+            removed = deduplicator.match(table, lambda found: table.rows_at(found, self._networks, base))
+        added, record.next_label = deduplicator.new_rows(record.next_label)
+        if added and not layout.real:
+            record.spelling = record.spelling or upload.patterns.spelling
+            record.output_spelling = record.output_spelling or upload.outputs.spelling
+        change = TableChange(self._networks, base, table, added, removed)
+        limits.PATTERNS.check(change.pattern_count)
+        limits.NETWORK_BYTES.check(change.live_bytes)
+        return change
+
+    def _write(self, change: TableChange, draft: Draft) -> PatternTable:
+        if change.compacts:
+            self._resources.admit(working_bytes(change.pattern_count, change.live_bytes))
+        return change.write(draft, self._resources.stop)
 
     def _learn(self, draft: Draft, table: PatternTable, thresholds: Thresholds) -> Draft:
         record = draft.record
-        rule = Rule.of(record.network.rule)
-        if table:
-            learnt = learn(
-                rule.value,
-                table.patterns,
-                table.outputs,
-                binary=record.network.neurons == pb.NEURONS_BINARY,
-                thresholds=thresholds,
-                max_bytes=self._max_bytes,
-                stop=self._resources.stop,
-                admit=self._resources.admit,
-            )
-        else:
-            learnt = Learnt(rule=rule.value, arrays={}, unstable=np.empty(0, np.int64), symmetric=True)
+        learnt = learn(
+            Rule.of(record.network.rule).value,
+            table.patterns,
+            table.outputs,
+            binary=record.network.neurons == pb.NEURONS_BINARY,
+            thresholds=thresholds,
+            max_bytes=self._max_bytes,
+            stop=self._resources.stop,
+            admit=self._resources.admit,
+        )
         _set_weights(draft, learnt)
-        self._unstable[record.id] = list(map(table.label, learnt.unstable.tolist()))
+        self._unstable[record.id] = table.labels_of(learnt.unstable.tolist())
         self._cache.put(draft.version(), table)
         return draft
 
@@ -186,18 +220,6 @@ def _set_neurons(draft: Draft, shape: tuple[int, ...], names: pb.Names, cropped:
         draft.record.names.CopyFrom(draft.array(np.frombuffer(serialised, np.uint8)))
 
 
-def _with_rows(table: PatternTable, rows: LabelledRows, upload: PatternUpload, draft: Draft) -> PatternTable:
-    """Adds the new rows of an upload to the table and to the draft."""
-    record = draft.record
-    limits.PATTERNS.check(len(table) + len(rows))
-    rows, record.next_label = labelled(rows, record.next_label)
-    record.spelling = record.spelling or upload.patterns.spelling
-    record.output_spelling = record.output_spelling or upload.outputs.spelling
-    table = table.extended(rows, draft)
-    limits.NETWORK_BYTES.check(sum(chunk.size for chunk in record.segments))
-    return table
-
-
 def _set_weights(draft: Draft, learnt: Learnt) -> None:
     record = draft.record
     record.network.rule_in_force = Rule.number(learnt.rule)
@@ -206,41 +228,3 @@ def _set_weights(draft: Draft, learnt: Learnt) -> None:
     record.weights.clear()
     for key, values in learnt.arrays.items():
         record.weights[key].CopyFrom(draft.array(values))
-
-
-def _check_rule(rule: Rule, *, paired: bool, thresholds: Thresholds) -> None:
-    if not MODELS[rule].learns:
-        raise InvalidArgument(f"{rule!r} is not a rule that learns: choose another, or call set_weights")
-    if paired and not MODELS[rule].takes_pairs:
-        others = ", ".join(each for each in Rule if MODELS[each].takes_pairs)
-        raise InvalidArgument(f"rule {rule!r} does not take pairs: use one of {others}")
-    if thresholds is not None:
-        checks.has_fields(rule, "thresholds", instead="hebb" if paired else "ridge")
-
-
-def _check_addition(base: Version, thresholds: Thresholds, upload: PatternUpload) -> None:
-    network, header = base.network, upload.header
-    checks.fit(upload.patterns.shape, base.shape, "patterns", "those in the network")
-    if bool(upload.outputs.shape) != bool(network.output_shape):
-        holds = "pairs: give outputs too" if network.output_shape else "no pairs: drop the outputs"
-        raise InvalidArgument(f"the network holds {holds}, or use another name")
-    if network.output_shape:
-        checks.fit(upload.outputs.shape, base.output_shape, "outputs", "those in the network")
-    if header.rule and header.rule != network.rule:
-        raise InvalidArgument(
-            f"the network's rule is {base.rule!r}, not {Rule.of(header.rule)!r}: "
-            "leave the rule out, or retrain the network first"
-        )
-    if header.neurons and header.neurons != network.neurons:
-        raise InvalidArgument(
-            f"the network's neurons are {Neurons.of(network.neurons)}: leave them out, or use another name"
-        )
-    if header.HasField("cropped") and header.cropped != network.cropped:
-        raise InvalidArgument(
-            f"the network's pictures are {'' if network.cropped else 'not '}cropped: "
-            "treat these alike, or use another name"
-        )
-    if upload.thresholds is not None:
-        _check_rule(base.rule, paired=bool(network.output_shape), thresholds=upload.thresholds)
-        if np.any(upload.thresholds != (0 if thresholds is None else thresholds)):
-            raise InvalidArgument("the network has other thresholds: leave them out, or use another name")

@@ -104,7 +104,7 @@ class NetworkEnergy:
     """E = -½ Σ Wᵢⱼsᵢsⱼ + Σ θᵢsᵢ."""
 
     def __init__(self, version: Version, reader: WeightReader) -> None:
-        checks.usable(version)
+        checks.not_empty(version)
         if version.output_width or not version.model.has_fields:
             cause = "holds pairs" if version.output_width else "is dense, and so has no weight matrix"
             raise InvalidArgument(

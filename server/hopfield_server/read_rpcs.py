@@ -9,8 +9,7 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.limits import Limit
 from hopfield_server import checks
 from hopfield_server.backend import Backend
-from hopfield_server.downloads import CHUNK_COPIES, WeightReader, pattern_messages
-from hopfield_storage.networks.versions import CHUNK_BYTES
+from hopfield_server.downloads import PatternReader, WeightReader
 
 PAGE_SIZE = 1000
 
@@ -38,15 +37,16 @@ class ReadRpcs:
     async def read_patterns(self, request: pb.ReadPatternsRequest, _: str) -> AsyncGenerator[Message, None]:
         backend = self._backend
         async with backend.held(request.name) as version:
-            messages = pattern_messages(backend.networks, version, plain=request.plain)
-            with await backend.budget.reserve(CHUNK_COPIES * min(version.segment_bytes, CHUNK_BYTES)):
+            reader = PatternReader(backend.networks, backend.cache, version, request)
+            messages = reader.messages()
+            with await backend.budget.reserve(reader.working_bytes):
                 while message := await backend.in_thread(lambda: next(messages, None)):
                     yield message
 
     async def get_weights(self, request: pb.GetWeightsRequest, _: str) -> AsyncGenerator[Message, None]:
         backend = self._backend
         async with backend.held(request.name) as version:
-            checks.usable(version)
+            checks.not_empty(version)
             reader = WeightReader(backend.networks, backend.cache, version)
             mend = "read the patterns instead, from which they follow"
             Limit(backend.settings.max_weight_bytes, "bytes of weights", mend).check(reader.matrix_bytes)

@@ -15,5 +15,7 @@ def max_iterations(options: pb.RecallOptions) -> int:
 
 def spelling_of(version: Version, *, outputs: bool = False) -> pb.Spelling.ValueType:
     """How to write states if the caller has not shown how: as they were stored, or else as neurons are."""
+    if version.real:
+        return pb.SPELLING_REAL
     stored = version.record.output_spelling if outputs else version.record.spelling
     return stored or (pb.SPELLING_ZERO_ONE if version.binary else pb.SPELLING_SIGNED)

@@ -56,14 +56,17 @@ def test_the_core_has_every_rule_option_and_column_of_the_contract():
         return set(message.DESCRIPTOR.fields_by_name)
 
     assert set(MODELS) == set(hopfield.Rule)
-    assert names(pb.RecallOptions) <= {field.name for field in fields(Options)}
+    lists = {"gains", "temperatures"}
+    assert names(pb.RecallOptions) - lists <= {field.name for field in fields(Options)}
     assert names(pb.RecallOptions) ^ set(hopfield.RecallOptions.__annotations__) == {
         "known",
         "free_if_complete",
+        *lists,
     }
-    assert set(COLUMNS) == names(pb.Columns) - {"labels", "state_rows"}
     assert set(COLUMNS) <= {field.name for field in fields(Runs)}
-    assert {column.field for column in COLUMNS.values()} ^ names(pb.Result) == {None, "label", "nearest"}
+    assert set(COLUMNS) == names(pb.Columns) - {"labels", "metadata", "state_rows"}
+    without_a_column = {"label", "metadata", "nearest", "real_state", "real_output"}
+    assert {column.field for column in COLUMNS.values()} ^ names(pb.Result) == {None, *without_a_column}
 
 
 @pytest.mark.parametrize(
@@ -71,10 +74,10 @@ def test_the_core_has_every_rule_option_and_column_of_the_contract():
     [
         (np.arange(256, dtype=np.uint8).reshape(1, 16, 16), "picture < 128"),
         (np.linspace(0, 1, 256).reshape(1, 16, 16), "picture < 0.5"),
-        (np.arange(256, dtype=np.uint8).reshape(32, 8), "unpackbits(codes, axis=-1)"),
-        (np.array([2**63 + 5, 77], np.uint64), "astype('>u8')"),
-        (np.array([[2**63 + 5], [77]], np.uint64), "astype('>u8')"),
-        (["ff00ab", "00ff12"], "bytes.fromhex"),
+        (np.arange(256, dtype=np.uint8).reshape(32, 8), "hopfield.unpack(codes)"),
+        (np.array([2**63 + 5, 77], np.uint64), "packed into integers"),
+        (np.array([[2**63 + 5], [77]], np.uint64), "packed into integers"),
+        (["ff00ab", "00ff12"], "hopfield.unpack(codes)"),
         (np.linspace(-1, 1, 64, dtype=np.float32).reshape(2, 32), "values > 0"),
         ([[0, 3, 2], [1, 1, 4]], "category"),
     ],

@@ -156,3 +156,53 @@ def test_metrics_and_logs_tell_what_happened(rig):
     assert logged["network changed"]["network"] == "line\nbreak"
     assert logged["job submitted"]["job_id"] == job.id
     assert logged["call refused"]["request_id"]
+
+
+def test_real_values_and_metadata_travel_as_number_lists(stub, name):
+    patterns = pb.States(rows=[pb.Row(real_values=[0.5, 2]), pb.Row(values=[7, -3])])
+    request = pb.StoreRequest(
+        name=name,
+        patterns=patterns,
+        outputs=rows([1], [0]),
+        neurons=pb.NEURONS_REAL,
+        metadata=['{"a":1}', ""],
+    )
+    stub.Store(iter([request]))
+    probes = pb.States(rows=[pb.Row(real_values=[0.25, float("nan")]), pb.Row(values=[7, -3])])
+    first, second = stub.Recall(pb.RecallRequest(name=name, probes=probes, options={"trace": True})).results
+    assert (first.real_state, first.real_output, first.metadata) == ([0.25, 2], [1], '{"a":1}')
+    assert (first.nearest[0].real_distance, first.trace_states[0].real_values) == (0.25, [0.25, 0])
+    assert (second.label, second.HasField("metadata"), second.HasField("above_noise")) == ("1", False, False)
+    [stored] = stub.ReadPatterns(pb.ReadPatternsRequest(name=name, plain=True, start=1))
+    assert stored.patterns.rows == [pb.Row(real_values=[7, -3])]
+
+
+def floats(*values):
+    packed = np.array(values, "<f4").tobytes()
+    return pb.States(count=1, shape=[len(values)], packed=packed, spelling=pb.SPELLING_REAL)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        ({}, {"patterns": floats(1, np.nan)}, r"patterns\[1, 1\] is nan"),
+        ({}, {"patterns": floats(np.inf, 1)}, r"patterns\[1, 0\] is inf"),
+        ({}, {"metadata": ["{}"]}, "only later messages"),
+        ({"counts": [1]}, {"counts": [0]}, "count of 0"),
+        *(
+            ({"metadata": [""]}, {"metadata": [text]}, r"metadata\[1\]")
+            for text in ("{", "[]", '{"a": NaN}', '{"a": 1e999}', '{"a": "\\ud800"}', "[" * 9000)
+        ),
+    ],
+)
+def test_the_server_checks_values_and_metadata_itself(stub, name, first, second, cause):
+    header = {"name": name, "neurons": pb.NEURONS_REAL, "total": 2}
+    messages = [{"patterns": floats(1, 2)} | each for each in (header | first, second)]
+    with pytest.raises(grpc.RpcError, match=cause):
+        stub.Store(pb.StoreRequest(**message) for message in messages)
+
+
+def test_the_server_refuses_an_infinite_probe(service, stub, name):
+    service.client().store(name, [[1, 2]], neurons="real")
+    with pytest.raises(grpc.RpcError, match=r"probes\[0, 1\] is inf"):
+        stub.Recall(pb.RecallRequest(name=name, probes=floats(np.nan, np.inf)))

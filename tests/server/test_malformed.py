@@ -66,7 +66,7 @@ def broken_states(draw):
             lambda: states(count, [draw.choice([0, 1, 16, 25, 2**31, 2**32 - 1])]),
             lambda: states(count, [draw.choice([2**16, 2**32 - 1])] * draw.randint(2, 40)),
             lambda: states(count, []),
-            lambda: pb.States(count=1, shape=[WIDTH], packed=bytes(3), spelling=draw.randint(4, 99)),
+            lambda: pb.States(count=1, shape=[WIDTH], packed=bytes(3), spelling=draw.randint(5, 99)),
             lambda: pb.States(rows=[pb.Row(values=values)]),
             lambda: pb.States(rows=[pb.Row(values=[1] * WIDTH), pb.Row(values=[1] * draw.randrange(WIDTH))]),
             lambda: pb.States(rows=[pb.Row(values=[0, -1] * (WIDTH // 2))]),
@@ -247,7 +247,7 @@ PAST_LIMITS = {
     "neurons in a pattern": ("Store", pb.StoreRequest(name="new", patterns=states(1, [2**21 + 1]))),
     "axes in a pattern": ("Store", pb.StoreRequest(name="new", patterns=states(1, [1] * 9))),
     "patterns in a network": ("Store", pb.StoreRequest(name="new", patterns=states(), total=10**7 + 1)),
-    "packed patterns and labels": ("Store", pb.StoreRequest(name="new", patterns=wide(), total=8193)),
+    "packed patterns, labels": ("Store", pb.StoreRequest(name="new", patterns=wide(), total=8193)),
     "bytes in a label": ("Store", pb.StoreRequest(name="new", patterns=states(1), labels=["é" * 513])),
     "bytes in a name": ("DescribeNetwork", pb.DescribeNetworkRequest(name="n" * 256)),
     "bytes of weights": (

@@ -37,6 +37,7 @@ def test_store_describes_the_network(client, name, rng):
         "version": 1,
         "symmetric": True,
         "cropped": False,
+        "similarity": None,
     }
 
 
@@ -70,21 +71,10 @@ def test_a_pattern_that_is_stored_already_changes_nothing(client, name):
     assert client.store(name, crowded[1:], labels=["b", "c"]) == first
 
 
-def test_a_second_label_for_a_pattern_is_a_conflict(client, name, rng):
-    patterns = signs(rng, 3, 32)
-    with pytest.raises(hopfield.Conflict, match="repeats pattern 0"):
-        client.store(name, patterns[[0, 0]], labels=["a", "b"])
-    client.store(name, patterns[:2], labels=["a", "b"])
-    with pytest.raises(hopfield.Conflict, match="already stored under the label 'b'"):
-        client.store(name, patterns[[2, 1]], labels=["c", "d"])
-    assert client.patterns(name).labels == ["a", "b"]
-
-
 def test_default_labels_are_never_reused(client, name, rng):
     client.store(name, signs(rng, 3, 64))
     client.forget(name, ["0", "1", 2])
-    with pytest.raises(hopfield.InvalidArgument, match="forgotten all"):
-        client.recall(name, signs(rng, 64))
+    assert client.recall(name, signs(rng, 64)).familiarity == "unfamiliar"
     assert client.patterns(name).patterns.shape == (0, 64)
     client.store(name, signs(rng, 1, 64))
     client.store(name, signs(rng, 1, 64), labels=np.array([7]))

@@ -74,7 +74,7 @@ def test_format_1_opens_whole_and_takes_changes(rig, rng):
     assert copy["energies"] != wanted["auto"]["energies"]
     wanted["auto"] |= {"states": copy["states"], "energies": copy["energies"]}
     for each in wanted.values():
-        each["network"]["cropped"] = False
+        each["network"] |= {"cropped": False, "similarity": None}
         if each["network"]["rule"] == "auto":
             each["network"]["rule_in_force"] = "dense"
     assert seen == wanted

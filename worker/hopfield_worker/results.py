@@ -1,5 +1,6 @@
 """The core's runs as the contract's results: packed columns, or number lists for callers that want those."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.columns import COLUMNS, PACKED, ColumnReader, Entries
 from hopfield.wire.enums import Choice
-from hopfield.wire.packing import reordered
-from hopfield_core import Bits, Runs, bits_to_bytes
+from hopfield.wire.packing import plain_rows, reordered
+from hopfield_core import Bits, Options, Runs, bits_to_bytes
 from hopfield_storage.networks.cache import LoadedNetwork
 from hopfield_storage.v1 import records_pb2 as records
 
@@ -24,16 +25,23 @@ _BYTE_COLUMNS = [
 ]
 """All but `states` and `outputs`, which are messages with a shape and a spelling."""
 
+_REAL_FIELDS = {"state": "real_state", "output": "real_output", "distance": "real_distance"}
+"""The fields of plain results that hold whole numbers, and those that take their place for real values."""
+
 
 def write_columns(
-    columns: pb.Columns, network: LoadedNetwork, task: records.Task, runs: Runs, width: int
+    columns: pb.Columns, network: LoadedNetwork, task: records.Task, runs: Runs, options: Options
 ) -> None:
     request, version = task.recall, network.version
+    bits, other_bits = version.layout.bits, version.layout.output_bits
+    if options.reverse:
+        bits, other_bits = other_bits, bits
+    spelling = pb.SPELLING_REAL if version.real else request.probes.spelling
     callers_order = np.argsort(task.column_order) if task.column_order else None
 
     def packed(states: Bits) -> bytes:
-        data = bits_to_bytes(states, width)
-        return data if callers_order is None else reordered(data, callers_order)
+        data = bits_to_bytes(states, bits)
+        return data if callers_order is None else reordered(data, callers_order, version.real)
 
     for column in _BYTE_COLUMNS:
         values = getattr(runs, column.name)
@@ -44,24 +52,34 @@ def write_columns(
         setattr(columns, column.name, packed(values) if column.dtype == PACKED else values.tobytes())
     if columns.named == columns.indices:
         columns.named = b""
-    labels, label = columns.labels, network.table.label
-    for index in _mentioned_patterns(runs, len(network.table)):
-        labels[index] = label(index)
+    if version.real:
+        columns.above_noise = b""
+    labels, mentioned = columns.labels, _mentioned_patterns(runs, len(network.table))
+    for index, label in zip(mentioned, network.table.labels_of(mentioned), strict=True):
+        labels[index] = label
+    if version.metadata_bytes:
+        for index, text in network.read_metadata(set(runs.named.tolist()) - {-1}).items():
+            columns.metadata[index] = text.decode()
 
     states = runs.states
-    # Under a mask, runs that reach one pattern can still differ in their known neurons.
-    if request.share_states and len(states) >= FEWEST_SHARED and not request.HasField("known"):
+    # Runs that reach one pattern can still differ: in their known neurons, or slightly under a finite beta.
+    if (
+        request.share_states
+        and len(states) >= FEWEST_SHARED
+        and options.known is None
+        and options.beta is None
+    ):
         states, rows = _distinct_states(runs)
         columns.state_rows = rows.tobytes()
     columns.states.count = len(states)
     columns.states.shape.extend(request.probes.shape)
-    columns.states.spelling = request.probes.spelling
+    columns.states.spelling = spelling
     columns.states.packed = packed(states)
     if runs.outputs is not None:
         columns.outputs.count = request.probes.count
         columns.outputs.shape.extend(version.shape if request.options.reverse else version.output_shape)
-        columns.outputs.spelling = request.probes.spelling
-        columns.outputs.packed = bits_to_bytes(runs.outputs, version.width + version.output_width - width)
+        columns.outputs.spelling = spelling
+        columns.outputs.packed = bits_to_bytes(runs.outputs, other_bits)
 
 
 def _distinct_states(runs: Runs) -> tuple[Bits, NDArray[np.uint32]]:
@@ -82,19 +100,28 @@ def _mentioned_patterns(runs: Runs, pattern_count: int) -> Sequence[int] | set[i
 
 def plain_results(columns: pb.Columns) -> list[pb.Result]:
     reader = ColumnReader(columns, np.dtype(np.int8))
+    names = _REAL_FIELDS if reader.real else {}
     return [
-        pb.Result(**{field: _plain(field, value) for field, value in reader.result(row).items()})
+        pb.Result(
+            **{
+                names.get(field, field): _plain(field, value, names)
+                for field, value in reader.result(row).items()
+            }
+        )
         for row in range(reader.count)
     ]
 
 
-def _plain(field: str, value: Any) -> Any:
+def _plain(field: str, value: Any, names: dict[str, str]) -> Any:
     if field == "nearest":
-        return [pb.Neighbour(label=label, distance=distance, index=index) for label, distance, index in value]
+        fields = "label", names.get("distance", "distance"), "index"
+        return [dict(zip(fields, neighbour, strict=True)) for neighbour in value]
+    if field == "metadata":
+        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     if isinstance(value, Choice):
         return value.number(value)
     if not isinstance(value, np.ndarray):
         return value
     if pb.Result.DESCRIPTOR.fields_by_name[field].message_type:
-        return [pb.Row(values=state.ravel().tolist()) for state in value]
+        return plain_rows(value)
     return value.ravel().tolist()

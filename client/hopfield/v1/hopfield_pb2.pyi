@@ -83,6 +83,8 @@ class _NeuronsEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     """Off is -1."""
     NEURONS_BINARY: _Neurons.ValueType  # 2
     """Off is 0."""
+    NEURONS_REAL: _Neurons.ValueType  # 3
+    """Any float32 value: a continuous modern Hopfield network, whose rule is DENSE."""
 
 class Neurons(_Neurons, metaclass=_NeuronsEnumTypeWrapper):
     """The values that neurons take in fields and energies."""
@@ -93,7 +95,41 @@ NEURONS_BIPOLAR: Neurons.ValueType  # 1
 """Off is -1."""
 NEURONS_BINARY: Neurons.ValueType  # 2
 """Off is 0."""
+NEURONS_REAL: Neurons.ValueType  # 3
+"""Any float32 value: a continuous modern Hopfield network, whose rule is DENSE."""
 global___Neurons = Neurons
+
+class _Similarity:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _SimilarityEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Similarity.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SIMILARITY_UNSPECIFIED: _Similarity.ValueType  # 0
+    """The network's own. For a new one it is SCALED if the patterns are a table, and else EUCLIDEAN."""
+    SIMILARITY_EUCLIDEAN: _Similarity.ValueType  # 1
+    """-|x - s|^2 / 2."""
+    SIMILARITY_SCALED: _Similarity.ValueType  # 2
+    """The same, with each neuron divided by its standard deviation among the patterns."""
+    SIMILARITY_COSINE: _Similarity.ValueType  # 3
+    """The dot product of their unit vectors."""
+    SIMILARITY_DOT: _Similarity.ValueType  # 4
+    """Their dot product."""
+
+class Similarity(_Similarity, metaclass=_SimilarityEnumTypeWrapper):
+    """How a real-valued network compares a state s with a pattern x."""
+
+SIMILARITY_UNSPECIFIED: Similarity.ValueType  # 0
+"""The network's own. For a new one it is SCALED if the patterns are a table, and else EUCLIDEAN."""
+SIMILARITY_EUCLIDEAN: Similarity.ValueType  # 1
+"""-|x - s|^2 / 2."""
+SIMILARITY_SCALED: Similarity.ValueType  # 2
+"""The same, with each neuron divided by its standard deviation among the patterns."""
+SIMILARITY_COSINE: Similarity.ValueType  # 3
+"""The dot product of their unit vectors."""
+SIMILARITY_DOT: Similarity.ValueType  # 4
+"""Their dot product."""
+global___Similarity = Similarity
 
 class _Update:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -223,9 +259,13 @@ class _SpellingEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumT
     """0 and 1."""
     SPELLING_BOOLEAN: _Spelling.ValueType  # 3
     """false and true; 0 and 1 in number lists."""
+    SPELLING_REAL: _Spelling.ValueType  # 4
+    """Not off and on, but float32 values. Only real-valued networks take these, and always answer so."""
 
 class Spelling(_Spelling, metaclass=_SpellingEnumTypeWrapper):
-    """How the caller writes off and on. It changes no result, only how results are written."""
+    """How the caller writes its states. On binary neurons it changes no result, only how results are
+    written. A real-valued network takes off and on as the numbers that they are written as.
+    """
 
 SPELLING_UNSPECIFIED: Spelling.ValueType  # 0
 """Not known, as when every neuron is on: the network's own."""
@@ -235,6 +275,8 @@ SPELLING_ZERO_ONE: Spelling.ValueType  # 2
 """0 and 1."""
 SPELLING_BOOLEAN: Spelling.ValueType  # 3
 """false and true; 0 and 1 in number lists."""
+SPELLING_REAL: Spelling.ValueType  # 4
+"""Not off and on, but float32 values. Only real-valued networks take these, and always answer so."""
 global___Spelling = Spelling
 
 class _ProblemKind:
@@ -296,14 +338,20 @@ class Row(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     VALUES_FIELD_NUMBER: builtins.int
+    REAL_VALUES_FIELD_NUMBER: builtins.int
     @property
     def values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def real_values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """In place of `values`, for a real-valued network. In a probe, NaN is unknown."""
+
     def __init__(
         self,
         *,
         values: collections.abc.Iterable[builtins.int] | None = ...,
+        real_values: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["values", b"values"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["real_values", b"real_values", "values", b"values"]) -> None: ...
 
 global___Row = Row
 
@@ -323,7 +371,8 @@ class States(google.protobuf.message.Message):
     """How many states `packed` holds."""
     packed: builtins.bytes
     """Each state takes ceil(N / 8) bytes. Neuron i is bit i % 8 of byte i / 8, counting from the
-    least significant bit. Spare bits are ignored.
+    least significant bit. Spare bits are ignored. With SPELLING_REAL, each state is N
+    little-endian float32 values instead, and in a probe NaN is unknown.
     """
     spelling: global___Spelling.ValueType
     """How the caller writes these states. `rows` show it by themselves."""
@@ -372,6 +421,7 @@ class Network(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     SYMMETRIC_FIELD_NUMBER: builtins.int
     CROPPED_FIELD_NUMBER: builtins.int
+    SIMILARITY_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     """The rule that was asked for."""
@@ -385,6 +435,8 @@ class Network(google.protobuf.message.Message):
     """The weights are symmetric with a zero diagonal, so one-at-a-time recall always settles."""
     cropped: builtins.bool
     """The pictures were cut to their ink before they were stored, and probes should be too."""
+    similarity: global___Similarity.ValueType
+    """Set if the neurons are real-valued."""
     @property
     def shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The shape of one pattern."""
@@ -406,8 +458,9 @@ class Network(google.protobuf.message.Message):
         version: builtins.int = ...,
         symmetric: builtins.bool = ...,
         cropped: builtins.bool = ...,
+        similarity: global___Similarity.ValueType = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cropped", b"cropped", "name", b"name", "neurons", b"neurons", "output_shape", b"output_shape", "pattern_count", b"pattern_count", "rule", b"rule", "rule_in_force", b"rule_in_force", "shape", b"shape", "symmetric", b"symmetric", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cropped", b"cropped", "name", b"name", "neurons", b"neurons", "output_shape", b"output_shape", "pattern_count", b"pattern_count", "rule", b"rule", "rule_in_force", b"rule_in_force", "shape", b"shape", "similarity", b"similarity", "symmetric", b"symmetric", "version", b"version"]) -> None: ...
 
 global___Network = Network
 
@@ -454,6 +507,11 @@ class StoreRequest(google.protobuf.message.Message):
     NAMES_FIELD_NUMBER: builtins.int
     MUST_BE_NEW_FIELD_NUMBER: builtins.int
     CROPPED_FIELD_NUMBER: builtins.int
+    REPLACE_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    COUNTS_FIELD_NUMBER: builtins.int
+    SIMILARITY_FIELD_NUMBER: builtins.int
+    TABULAR_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     neurons: global___Neurons.ValueType
@@ -469,8 +527,15 @@ class StoreRequest(google.protobuf.message.Message):
     """Kept with a new network of pictures; the service itself crops nothing. An addition may repeat
     it, and is refused if it differs.
     """
+    replace: builtins.bool
+    """First forget every pattern that has one of these labels. Both happen in one version."""
+    similarity: global___Similarity.ValueType
+    tabular: builtins.bool
+    """The patterns are a table's rows, even if they have no names. It sets the default similarity."""
     @property
-    def patterns(self) -> global___States: ...
+    def patterns(self) -> global___States:
+        """With a shape and no states, they make an empty network."""
+
     @property
     def outputs(self) -> global___States:
         """One for each pattern, to make pairs."""
@@ -491,6 +556,14 @@ class StoreRequest(google.protobuf.message.Message):
     def names(self) -> global___Names:
         """Kept with a new network. An addition may repeat them, and is refused if they differ."""
 
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For each pattern a JSON object of at most 16 KiB, or "" for none. Or leave all of them out."""
+
+    @property
+    def counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """How many rows each pattern stands for, if not 1. The more frequent pattern wins a tie."""
+
     def __init__(
         self,
         *,
@@ -507,9 +580,14 @@ class StoreRequest(google.protobuf.message.Message):
         names: global___Names | None = ...,
         must_be_new: builtins.bool = ...,
         cropped: builtins.bool | None = ...,
+        replace: builtins.bool = ...,
+        metadata: collections.abc.Iterable[builtins.str] | None = ...,
+        counts: collections.abc.Iterable[builtins.int] | None = ...,
+        similarity: global___Similarity.ValueType = ...,
+        tabular: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_cropped", b"_cropped", "cropped", b"cropped", "names", b"names", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cropped", b"_cropped", "cropped", b"cropped", "labels", b"labels", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "request_id", b"request_id", "rule", b"rule", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_cropped", b"_cropped", "counts", b"counts", "cropped", b"cropped", "labels", b"labels", "metadata", b"metadata", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "replace", b"replace", "request_id", b"request_id", "rule", b"rule", "similarity", b"similarity", "tabular", b"tabular", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_cropped", b"_cropped"]) -> typing.Literal["cropped"] | None: ...
 
 global___StoreRequest = StoreRequest
@@ -556,6 +634,7 @@ class RecallOptions(google.protobuf.message.Message):
     TEMPERATURE_FIELD_NUMBER: builtins.int
     TEMPERATURES_FIELD_NUMBER: builtins.int
     GAINS_FIELD_NUMBER: builtins.int
+    BETA_FIELD_NUMBER: builtins.int
     update: global___Update.ValueType
     max_iterations: builtins.int
     """The cap on a run. If left out, it is 100 more than there are `temperatures` or `gains`."""
@@ -563,7 +642,7 @@ class RecallOptions(google.protobuf.message.Message):
     """Draws the orders of UPDATE_RANDOM, and the noise of a temperature."""
     tolerance: builtins.float
     """A run is stable once an iteration changes at most this many neurons (0 if left out), or,
-    with a gain, moves none by more than this (1e-6 if left out).
+    with a gain or real-valued neurons, moves none by more than this (1e-6 if left out).
     """
     gain: builtins.float
     """Makes the neurons graded: s = tanh(gain * field)."""
@@ -573,7 +652,7 @@ class RecallOptions(google.protobuf.message.Message):
     """How many nearest patterns to list; 3 if left out."""
     trace: builtins.bool
     """Keep the state and energy after every iteration."""
-    max_distance: builtins.int
+    max_distance: builtins.float
     """Replaces the verdict on familiarity: FAMILIAR within this distance of a pattern, else UNFAMILIAR."""
     max_shift: builtins.int
     """For pictures: start from the offset of the probe, within this many pixels each way, that is
@@ -584,6 +663,10 @@ class RecallOptions(google.protobuf.message.Message):
     temperature: builtins.float
     """Makes the neurons stochastic: on with probability 1 / (1 + exp(-gap / temperature)), where the
     gap is the energy that a neuron saves by being on. A run then always ends at its cap.
+    """
+    beta: builtins.float
+    """For real-valued neurons: the sharpness of the softmax. If left out it is infinite, and a run
+    ends exactly on a pattern.
     """
     @property
     def external_input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
@@ -609,15 +692,18 @@ class RecallOptions(google.protobuf.message.Message):
         reverse: builtins.bool = ...,
         top: builtins.int | None = ...,
         trace: builtins.bool = ...,
-        max_distance: builtins.int | None = ...,
+        max_distance: builtins.float | None = ...,
         max_shift: builtins.int = ...,
         free_if_complete: builtins.bool = ...,
         temperature: builtins.float = ...,
         temperatures: collections.abc.Iterable[builtins.float] | None = ...,
         gains: collections.abc.Iterable[builtins.float] | None = ...,
+        beta: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "gains", b"gains", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "temperature", b"temperature", "temperatures", b"temperatures", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_beta", b"_beta", "_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "beta", b"beta", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_beta", b"_beta", "_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "beta", b"beta", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "gains", b"gains", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "temperature", b"temperature", "temperatures", b"temperatures", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_beta", b"_beta"]) -> typing.Literal["beta"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_gain", b"_gain"]) -> typing.Literal["gain"] | None: ...
     @typing.overload
@@ -642,6 +728,7 @@ class RecallRequest(google.protobuf.message.Message):
     SHARE_STATES_FIELD_NUMBER: builtins.int
     SEEDS_FIELD_NUMBER: builtins.int
     START_VALUES_FIELD_NUMBER: builtins.int
+    ZEROS_FIELD_NUMBER: builtins.int
     name: builtins.str
     share_states: builtins.bool
     """Allow Columns.state_rows, which makes the answer to a large batch far smaller."""
@@ -663,6 +750,13 @@ class RecallRequest(google.protobuf.message.Message):
         neurons) to 1. A value replaces the probe's bit, unless it is NaN.
         """
 
+    @property
+    def zeros(self) -> global___States:
+        """For each probe, on where it holds a 0 among -1 and +1. Binary neurons ignore this. Real-valued
+        ones take such a neuron as a known 0, whatever `known` says. It lets a caller send probes of
+        three values as bits, without knowing which kind of network it is asking.
+        """
+
     def __init__(
         self,
         *,
@@ -673,9 +767,10 @@ class RecallRequest(google.protobuf.message.Message):
         share_states: builtins.bool = ...,
         seeds: collections.abc.Iterable[builtins.int] | None = ...,
         start_values: global___Matrix | None = ...,
+        zeros: global___States | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["known", b"known", "options", b"options", "probes", b"probes", "start_values", b"start_values"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes", "seeds", b"seeds", "share_states", b"share_states", "start_values", b"start_values"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["known", b"known", "options", b"options", "probes", b"probes", "start_values", b"start_values", "zeros", b"zeros"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["known", b"known", "name", b"name", "options", b"options", "probes", b"probes", "seeds", b"seeds", "share_states", b"share_states", "start_values", b"start_values", "zeros", b"zeros"]) -> None: ...
 
 global___RecallRequest = RecallRequest
 
@@ -729,6 +824,22 @@ class Columns(google.protobuf.message.Message):
         ) -> None: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.int = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     STATES_FIELD_NUMBER: builtins.int
     OUTPUTS_FIELD_NUMBER: builtins.int
     OUTCOMES_FIELD_NUMBER: builtins.int
@@ -750,6 +861,7 @@ class Columns(google.protobuf.message.Message):
     FAMILIARITIES_FIELD_NUMBER: builtins.int
     NAMED_FIELD_NUMBER: builtins.int
     SHIFTS_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
     outcomes: builtins.bytes
     """uint8 Outcome."""
     iterations: builtins.bytes
@@ -765,11 +877,11 @@ class Columns(google.protobuf.message.Message):
     nearest: builtins.bytes
     """int32 indices of the nearest patterns: min(top, pattern_count) for each probe."""
     distances: builtins.bytes
-    """uint32, one for each entry of `nearest`."""
+    """uint32, one for each entry of `nearest`; float64 for real-valued neurons."""
     ambiguous: builtins.bytes
     """uint8, 0 or 1."""
     above_noise: builtins.bytes
-    """float64."""
+    """float64. Left out for real-valued neurons."""
     cycles: builtins.bytes
     """Packed states: min(period, 64) for each probe."""
     activations: builtins.bytes
@@ -798,6 +910,10 @@ class Columns(google.protobuf.message.Message):
     def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
         """The label of every index in `indices`, `named` and `nearest`."""
 
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
+        """The JSON object of every index in `named` that has one."""
+
     def __init__(
         self,
         *,
@@ -822,9 +938,10 @@ class Columns(google.protobuf.message.Message):
         familiarities: builtins.bytes = ...,
         named: builtins.bytes = ...,
         shifts: builtins.bytes = ...,
+        metadata: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "familiarities", b"familiarities", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "named", b"named", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "shifts", b"shifts", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "familiarities", b"familiarities", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "metadata", b"metadata", "named", b"named", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "shifts", b"shifts", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
 
 global___Columns = Columns
 
@@ -851,6 +968,9 @@ class Result(google.protobuf.message.Message):
     TRACE_ENERGIES_FIELD_NUMBER: builtins.int
     FAMILIARITY_FIELD_NUMBER: builtins.int
     SHIFT_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    REAL_STATE_FIELD_NUMBER: builtins.int
+    REAL_OUTPUT_FIELD_NUMBER: builtins.int
     outcome: global___Outcome.ValueType
     iterations: builtins.int
     """Counts the iteration that changed nothing, so a fixed point reports 1."""
@@ -863,8 +983,12 @@ class Result(google.protobuf.message.Message):
     ambiguous: builtins.bool
     """The nearest patterns tie, and differ in their labels (for pairs, in their outputs)."""
     above_noise: builtins.float
-    """The chance that coin flips would be further from every pattern than the probe is."""
+    """The chance that coin flips would be further from every pattern than the probe is. Not set for
+    real-valued neurons.
+    """
     familiarity: global___Familiarity.ValueType
+    metadata: builtins.str
+    """The JSON object that was stored with the pattern that gives the label."""
     @property
     def state(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """The last state of the run."""
@@ -895,6 +1019,12 @@ class Result(google.protobuf.message.Message):
     def shift(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """With a max_shift: how many pixels the probe was moved down, and to the right."""
 
+    @property
+    def real_state(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """In place of `state` and `output`, for real-valued neurons."""
+
+    @property
+    def real_output(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
     def __init__(
         self,
         *,
@@ -909,16 +1039,24 @@ class Result(google.protobuf.message.Message):
         label: builtins.str | None = ...,
         nearest: collections.abc.Iterable[global___Neighbour] | None = ...,
         ambiguous: builtins.bool = ...,
-        above_noise: builtins.float = ...,
+        above_noise: builtins.float | None = ...,
         activations: collections.abc.Iterable[builtins.float] | None = ...,
         trace_states: collections.abc.Iterable[global___Row] | None = ...,
         trace_energies: collections.abc.Iterable[builtins.float] | None = ...,
         familiarity: global___Familiarity.ValueType = ...,
         shift: collections.abc.Iterable[builtins.int] | None = ...,
+        metadata: builtins.str | None = ...,
+        real_state: collections.abc.Iterable[builtins.float] | None = ...,
+        real_output: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_label", b"_label", "label", b"label"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_label", b"_label", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "familiarity", b"familiarity", "iterations", b"iterations", "label", b"label", "match", b"match", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "shift", b"shift", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_above_noise", b"_above_noise", "_label", b"_label", "_metadata", b"_metadata", "above_noise", b"above_noise", "label", b"label", "metadata", b"metadata"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_above_noise", b"_above_noise", "_label", b"_label", "_metadata", b"_metadata", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "familiarity", b"familiarity", "iterations", b"iterations", "label", b"label", "match", b"match", "metadata", b"metadata", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "real_output", b"real_output", "real_state", b"real_state", "shift", b"shift", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_above_noise", b"_above_noise"]) -> typing.Literal["above_noise"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_label", b"_label"]) -> typing.Literal["label"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_metadata", b"_metadata"]) -> typing.Literal["metadata"] | None: ...
 
 global___Result = Result
 
@@ -931,19 +1069,23 @@ class Neighbour(google.protobuf.message.Message):
     LABEL_FIELD_NUMBER: builtins.int
     DISTANCE_FIELD_NUMBER: builtins.int
     INDEX_FIELD_NUMBER: builtins.int
+    REAL_DISTANCE_FIELD_NUMBER: builtins.int
     label: builtins.str
     distance: builtins.int
     """How many known neurons differ."""
     index: builtins.int
     """The pattern's place in the order stored."""
+    real_distance: builtins.float
+    """In place of `distance`, for real-valued neurons."""
     def __init__(
         self,
         *,
         label: builtins.str = ...,
         distance: builtins.int = ...,
         index: builtins.int = ...,
+        real_distance: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["distance", b"distance", "index", b"index", "label", b"label"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["distance", b"distance", "index", b"index", "label", b"label", "real_distance", b"real_distance"]) -> None: ...
 
 global___Neighbour = Neighbour
 
@@ -995,7 +1137,10 @@ class EnergyRequest(google.protobuf.message.Message):
     STATES_FIELD_NUMBER: builtins.int
     OUTPUTS_FIELD_NUMBER: builtins.int
     EXTERNAL_INPUT_FIELD_NUMBER: builtins.int
+    BETA_FIELD_NUMBER: builtins.int
     name: builtins.str
+    beta: builtins.float
+    """As in RecallOptions."""
     @property
     def states(self) -> global___States: ...
     @property
@@ -1013,9 +1158,11 @@ class EnergyRequest(google.protobuf.message.Message):
         states: global___States | None = ...,
         outputs: global___States | None = ...,
         external_input: collections.abc.Iterable[builtins.float] | None = ...,
+        beta: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["external_input", b"external_input", "name", b"name", "outputs", b"outputs", "states", b"states"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_beta", b"_beta", "beta", b"beta", "outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_beta", b"_beta", "beta", b"beta", "external_input", b"external_input", "name", b"name", "outputs", b"outputs", "states", b"states"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_beta", b"_beta"]) -> typing.Literal["beta"] | None: ...
 
 global___EnergyRequest = EnergyRequest
 
@@ -1149,17 +1296,21 @@ class EvaluateResponse(google.protobuf.message.Message):
         FIRST_FIELD_NUMBER: builtins.int
         SECOND_FIELD_NUMBER: builtins.int
         DISTANCE_FIELD_NUMBER: builtins.int
+        REAL_DISTANCE_FIELD_NUMBER: builtins.int
         first: builtins.str
         second: builtins.str
         distance: builtins.int
+        real_distance: builtins.float
+        """In place of `distance`, for real-valued neurons."""
         def __init__(
             self,
             *,
             first: builtins.str = ...,
             second: builtins.str = ...,
             distance: builtins.int = ...,
+            real_distance: builtins.float = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["distance", b"distance", "first", b"first", "second", b"second"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["distance", b"distance", "first", b"first", "real_distance", b"real_distance", "second", b"second"]) -> None: ...
 
     NETWORK_FIELD_NUMBER: builtins.int
     LEVELS_FIELD_NUMBER: builtins.int
@@ -1176,7 +1327,7 @@ class EvaluateResponse(google.protobuf.message.Message):
     familiar, or still get a label. Left out if there are too few patterns.
     """
     strangers_labelled: builtins.float
-    max_distance: builtins.int
+    max_distance: builtins.float
     """A value to try for RecallOptions.max_distance."""
     @property
     def network(self) -> global___Network: ...
@@ -1200,7 +1351,7 @@ class EvaluateResponse(google.protobuf.message.Message):
         suggestion: global___Rule.ValueType = ...,
         strangers_familiar: builtins.float | None = ...,
         strangers_labelled: builtins.float | None = ...,
-        max_distance: builtins.int | None = ...,
+        max_distance: builtins.float | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_max_distance", b"_max_distance", "_strangers_familiar", b"_strangers_familiar", "_strangers_labelled", b"_strangers_labelled", "max_distance", b"max_distance", "network", b"network", "strangers_familiar", b"strangers_familiar", "strangers_labelled", b"strangers_labelled"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing.Literal["_max_distance", b"_max_distance", "_strangers_familiar", b"_strangers_familiar", "_strangers_labelled", b"_strangers_labelled", "conflicts", b"conflicts", "levels", b"levels", "max_distance", b"max_distance", "near_duplicates", b"near_duplicates", "network", b"network", "strangers_familiar", b"strangers_familiar", "strangers_labelled", b"strangers_labelled", "suggestion", b"suggestion"]) -> None: ...
@@ -1833,16 +1984,31 @@ class ReadPatternsRequest(google.protobuf.message.Message):
 
     NAME_FIELD_NUMBER: builtins.int
     PLAIN_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    START_FIELD_NUMBER: builtins.int
+    COUNT_FIELD_NUMBER: builtins.int
     name: builtins.str
     plain: builtins.bool
     """Answer with rows, not packed bits."""
+    start: builtins.int
+    """A page of the patterns, or of those with the labels: `count` of them, or all, from `start` on."""
+    count: builtins.int
+    @property
+    def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Only the patterns that have one of these labels. A label that none has is no error."""
+
     def __init__(
         self,
         *,
         name: builtins.str = ...,
         plain: builtins.bool = ...,
+        labels: collections.abc.Iterable[builtins.str] | None = ...,
+        start: builtins.int = ...,
+        count: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name", "plain", b"plain"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_count", b"_count", "count", b"count"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_count", b"_count", "count", b"count", "labels", b"labels", "name", b"name", "plain", b"plain", "start", b"start"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_count", b"_count"]) -> typing.Literal["count"] | None: ...
 
 global___ReadPatternsRequest = ReadPatternsRequest
 
@@ -1857,6 +2023,9 @@ class ReadPatternsResponse(google.protobuf.message.Message):
     OUTPUT_THRESHOLDS_FIELD_NUMBER: builtins.int
     NETWORK_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    COUNTS_FIELD_NUMBER: builtins.int
+    UNSTABLE_FIELD_NUMBER: builtins.int
     @property
     def patterns(self) -> global___States: ...
     @property
@@ -1875,6 +2044,16 @@ class ReadPatternsResponse(google.protobuf.message.Message):
 
     @property
     def names(self) -> global___Names: ...
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """As in StoreRequest. A message leaves either out if none of its patterns needs it."""
+
+    @property
+    def counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def unstable(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The labels of those of this message's patterns that do not hold."""
+
     def __init__(
         self,
         *,
@@ -1885,9 +2064,12 @@ class ReadPatternsResponse(google.protobuf.message.Message):
         output_thresholds: collections.abc.Iterable[builtins.float] | None = ...,
         network: global___Network | None = ...,
         names: global___Names | None = ...,
+        metadata: collections.abc.Iterable[builtins.str] | None = ...,
+        counts: collections.abc.Iterable[builtins.int] | None = ...,
+        unstable: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "names", b"names", "network", b"network", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels", "metadata", b"metadata", "names", b"names", "network", b"network", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds", "unstable", b"unstable"]) -> None: ...
 
 global___ReadPatternsResponse = ReadPatternsResponse
 
@@ -1898,9 +2080,12 @@ class ForgetRequest(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    MISSING_OK_FIELD_NUMBER: builtins.int
     name: builtins.str
     request_id: builtins.str
     """As in StoreRequest."""
+    missing_ok: builtins.bool
+    """A label that no pattern has is no error."""
     @property
     def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
@@ -1909,8 +2094,9 @@ class ForgetRequest(google.protobuf.message.Message):
         name: builtins.str = ...,
         labels: collections.abc.Iterable[builtins.str] | None = ...,
         request_id: builtins.str = ...,
+        missing_ok: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "name", b"name", "request_id", b"request_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "missing_ok", b"missing_ok", "name", b"name", "request_id", b"request_id"]) -> None: ...
 
 global___ForgetRequest = ForgetRequest
 
@@ -1944,18 +2130,22 @@ class RetrainRequest(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     RULE_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    SIMILARITY_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     request_id: builtins.str
     """As in StoreRequest."""
+    similarity: global___Similarity.ValueType
+    """For real-valued neurons. Give this, the rule, or both."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
         rule: global___Rule.ValueType = ...,
         request_id: builtins.str = ...,
+        similarity: global___Similarity.ValueType = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name", "request_id", b"request_id", "rule", b"rule"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "request_id", b"request_id", "rule", b"rule", "similarity", b"similarity"]) -> None: ...
 
 global___RetrainRequest = RetrainRequest
 
@@ -2125,7 +2315,9 @@ class GetWeightsResponse(google.protobuf.message.Message):
     def output_thresholds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
     @property
     def matrix(self) -> global___Matrix:
-        """N by N; for pairs, outputs by inputs; for DENSE, the patterns as rows of -1 and +1."""
+        """N by N; for pairs, outputs by inputs; for DENSE, the patterns as rows of -1 and +1, or of
+        their real values.
+        """
 
     @property
     def backward(self) -> global___Matrix:

@@ -6,8 +6,8 @@ from hopfield.v1 import hopfield_pb2 as hopfield_dot_v1_dot_hopfield__pb2
 
 
 class HopfieldServiceStub(object):
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.
@@ -142,8 +142,8 @@ class HopfieldServiceStub(object):
 
 
 class HopfieldServiceServicer(object):
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.
@@ -161,7 +161,7 @@ class HopfieldServiceServicer(object):
 
     def Store(self, request_iterator, context):
         """Creates a network or adds to one, atomically. One message is enough; a large set is cut into
-        several, and only their patterns, outputs and labels are read after the first.
+        several, and only their patterns, outputs, labels, metadata and counts are read after the first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -281,7 +281,7 @@ class HopfieldServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ReadPatterns(self, request, context):
-        """The stored patterns, in the order stored.
+        """The stored patterns, or some of them, in the order stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -295,7 +295,7 @@ class HopfieldServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Retrain(self, request, context):
-        """Learns the stored patterns afresh with another rule.
+        """Learns the stored patterns afresh with another rule, or changes the similarity.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -437,8 +437,8 @@ def add_HopfieldServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class HopfieldService(object):
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.

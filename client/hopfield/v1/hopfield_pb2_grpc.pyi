@@ -18,8 +18,8 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class HopfieldServiceStub:
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.
@@ -41,7 +41,7 @@ class HopfieldServiceStub:
         hopfield.v1.hopfield_pb2.StoreResponse,
     ]
     """Creates a network or adds to one, atomically. One message is enough; a large set is cut into
-    several, and only their patterns, outputs and labels are read after the first.
+    several, and only their patterns, outputs, labels, metadata and counts are read after the first.
     """
 
     Recall: grpc.UnaryUnaryMultiCallable[
@@ -146,7 +146,7 @@ class HopfieldServiceStub:
         hopfield.v1.hopfield_pb2.ReadPatternsRequest,
         hopfield.v1.hopfield_pb2.ReadPatternsResponse,
     ]
-    """The stored patterns, in the order stored."""
+    """The stored patterns, or some of them, in the order stored."""
 
     Forget: grpc.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.ForgetRequest,
@@ -158,7 +158,7 @@ class HopfieldServiceStub:
         hopfield.v1.hopfield_pb2.RetrainRequest,
         hopfield.v1.hopfield_pb2.RetrainResponse,
     ]
-    """Learns the stored patterns afresh with another rule."""
+    """Learns the stored patterns afresh with another rule, or changes the similarity."""
 
     SetWeights: grpc.StreamUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.SetWeightsRequest,
@@ -175,8 +175,8 @@ class HopfieldServiceStub:
     """The weights and thresholds in force."""
 
 class HopfieldServiceAsyncStub:
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.
@@ -197,7 +197,7 @@ class HopfieldServiceAsyncStub:
         hopfield.v1.hopfield_pb2.StoreResponse,
     ]
     """Creates a network or adds to one, atomically. One message is enough; a large set is cut into
-    several, and only their patterns, outputs and labels are read after the first.
+    several, and only their patterns, outputs, labels, metadata and counts are read after the first.
     """
 
     Recall: grpc.aio.UnaryUnaryMultiCallable[
@@ -302,7 +302,7 @@ class HopfieldServiceAsyncStub:
         hopfield.v1.hopfield_pb2.ReadPatternsRequest,
         hopfield.v1.hopfield_pb2.ReadPatternsResponse,
     ]
-    """The stored patterns, in the order stored."""
+    """The stored patterns, or some of them, in the order stored."""
 
     Forget: grpc.aio.UnaryUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.ForgetRequest,
@@ -314,7 +314,7 @@ class HopfieldServiceAsyncStub:
         hopfield.v1.hopfield_pb2.RetrainRequest,
         hopfield.v1.hopfield_pb2.RetrainResponse,
     ]
-    """Learns the stored patterns afresh with another rule."""
+    """Learns the stored patterns afresh with another rule, or changes the similarity."""
 
     SetWeights: grpc.aio.StreamUnaryMultiCallable[
         hopfield.v1.hopfield_pb2.SetWeightsRequest,
@@ -331,8 +331,8 @@ class HopfieldServiceAsyncStub:
     """The weights and thresholds in force."""
 
 class HopfieldServiceServicer(metaclass=abc.ABCMeta):
-    """Hopfield associative memory: store binary patterns in named networks, then recall them from
-    noisy or partial probes.
+    """Hopfield associative memory: store binary or real-valued patterns in named networks, then recall
+    them from noisy or partial probes.
 
     A server refuses a request with a field or an enum value that it does not know. Replies may gain
     both, so callers should tolerate them.
@@ -355,7 +355,7 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[hopfield.v1.hopfield_pb2.StoreResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.StoreResponse]]:
         """Creates a network or adds to one, atomically. One message is enough; a large set is cut into
-        several, and only their patterns, outputs and labels are read after the first.
+        several, and only their patterns, outputs, labels, metadata and counts are read after the first.
         """
 
     @abc.abstractmethod
@@ -494,7 +494,7 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         request: hopfield.v1.hopfield_pb2.ReadPatternsRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[hopfield.v1.hopfield_pb2.ReadPatternsResponse], collections.abc.AsyncIterator[hopfield.v1.hopfield_pb2.ReadPatternsResponse]]:
-        """The stored patterns, in the order stored."""
+        """The stored patterns, or some of them, in the order stored."""
 
     @abc.abstractmethod
     def Forget(
@@ -510,7 +510,7 @@ class HopfieldServiceServicer(metaclass=abc.ABCMeta):
         request: hopfield.v1.hopfield_pb2.RetrainRequest,
         context: _ServicerContext,
     ) -> typing.Union[hopfield.v1.hopfield_pb2.RetrainResponse, collections.abc.Awaitable[hopfield.v1.hopfield_pb2.RetrainResponse]]:
-        """Learns the stored patterns afresh with another rule."""
+        """Learns the stored patterns afresh with another rule, or changes the similarity."""
 
     @abc.abstractmethod
     def SetWeights(

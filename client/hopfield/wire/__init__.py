@@ -1,6 +1,6 @@
 """The wire format that client, server and worker share: enums, errors, limits, packed states and results."""
 
-from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Update
+from hopfield.wire.enums import Familiarity, JobState, Match, Neurons, Outcome, Rule, Similarity, Update
 from hopfield.wire.errors import (
     Conflict,
     DeadlineExceeded,
@@ -25,6 +25,7 @@ __all__ = [
     "NotFound",
     "Outcome",
     "Rule",
+    "Similarity",
     "Unauthenticated",
     "Unavailable",
     "Update",

@@ -4,6 +4,7 @@
 it, and the server estimates the size of a reply by it.
 """
 
+import json
 import math
 import struct
 from collections.abc import Callable, Mapping
@@ -50,6 +51,8 @@ class Column:
     entries: Entries = Entries.ONE
     meaning: Callable[[Any], Any] | None = None
     """Turns a number into the value that a result shows, where that is not the number itself."""
+    real_dtype: str | None = None
+    """Its dtype for real-valued neurons, if that is another."""
 
 
 COLUMNS = {
@@ -79,7 +82,7 @@ COLUMNS = {
         Column("indices", None, "<i4"),
         Column("named", None, "<i4"),
         Column("nearest", None, "<i4", Entries.NEAREST),
-        Column("distances", None, "<u4", Entries.NEAREST),
+        Column("distances", None, "<u4", Entries.NEAREST, real_dtype="<f8"),
     )
 }
 
@@ -93,32 +96,34 @@ _ARRAYS = [column for column in _FIELDS if column.entries is not Entries.ONE or 
 _EMPTY_RESULT = dict.fromkeys(str(column.field) for column in _FIELDS)
 _NAMES = {field: field.name for field in pb.Columns.DESCRIPTOR.fields}
 _INT32 = struct.Struct("<i").unpack_from
+_FLOAT64 = struct.Struct("<d").unpack_from
 # In a pb.Result each value has a tag beside it, and sometimes a length.
 _PLAIN_OVERHEAD = 4
 
 
-def entry_bytes(width: int, output_width: int, *, plain: bool) -> dict[Entries, int]:
+def entry_bytes(width: int, output_width: int, *, plain: bool, real: bool = False) -> dict[Entries, int]:
     """How many bytes one entry of each kind adds to a reply, over all the columns that have such entries."""
     sizes = dict.fromkeys(Entries, 0)
     for column in COLUMNS.values():
         if column.dtype == PACKED:
             neurons = output_width if column.entries is Entries.OUTPUT else width
-            size = neurons if plain else row_bytes([neurons])
+            size = neurons if plain and not real else row_bytes([neurons], real)
         else:
-            size = np.dtype(column.dtype).itemsize
+            size = np.dtype((real and column.real_dtype) or column.dtype).itemsize
         tagged = plain and column.entries is not Entries.NEURONS
         sizes[column.entries] += size + (_PLAIN_OVERHEAD if tagged else 0)
     return sizes
 
 
 class ColumnReader:
-    """Reads one message of columns. States come out in `dtype`, or else as bool or int8."""
+    """Reads one message of columns. States come out as `unpack` gives them for `dtype`."""
 
     def __init__(self, columns: pb.Columns, dtype: np.dtype[Any] | None) -> None:
         self._columns = columns
         self._dtype = dtype
         states = columns.states
         self.shape, self.spelling = tuple(states.shape), states.spelling
+        self.real = self.spelling == pb.SPELLING_REAL
         # Each reading of a bytes field copies it, so all are read once, here. Empty ones are absent.
         self._data: dict[str, Any] = {_NAMES[field]: value for field, value in columns.ListFields()}
         self._data["states"] = states.packed
@@ -132,11 +137,16 @@ class ColumnReader:
         """By pattern index."""
         return self._columns.labels
 
+    def metadata(self, index: int) -> dict[str, Any] | None:
+        """That of the pattern at an index, as a new object."""
+        text = self._columns.metadata.get(index) if "metadata" in self._data else None
+        return json.loads(text) if text else None
+
     def raw(self, name: str) -> bytes:
         """A whole column."""
         data: bytes = self._data.get(name, b"")
         if name == "states" and "state_rows" in self._data:
-            shared = np.frombuffer(data, np.uint8).reshape(-1, row_bytes(self.shape))
+            shared = np.frombuffer(data, np.uint8).reshape(-1, row_bytes(self.shape, self.real))
             return shared.take(np.frombuffer(self._data["state_rows"], "<u4"), axis=0).tobytes()
         return data
 
@@ -151,10 +161,12 @@ class ColumnReader:
         for column in _ARRAYS:
             if column.name in data:
                 result[str(column.field)] = self._entries(column, row)
-        result["label"] = labels.get(*_INT32(data["named"], 4 * row))
+        [named] = _INT32(data["named"], 4 * row)
+        result["label"], result["metadata"] = labels.get(named), self.metadata(named)
+        distance_at, scale = (_FLOAT64, 2) if self.real else (_INT32, 1)
         size = len(data.get("nearest", b"")) // self.count
         result["nearest"] = [
-            (labels[index], _INT32(data["distances"], offset)[0], index)
+            (labels[index], distance_at(data["distances"], scale * offset)[0], index)
             for offset in range(row * size, (row + 1) * size, 4)
             for index in _INT32(data["nearest"], offset)
         ]
@@ -184,7 +196,7 @@ class ColumnReader:
         if column.dtype != PACKED:
             return np.frombuffer(data, column.dtype)[start:stop].copy()
         shape = self._columns.outputs.shape if column.entries is Entries.OUTPUT else self.shape
-        size = row_bytes(shape)
+        size = row_bytes(shape, self.real)
         return unpack(data[start * size : stop * size], shape, self.spelling, self._dtype)
 
     @cached_property

@@ -72,10 +72,20 @@ class Rule(Choice):
 
 
 class Neurons(Choice):
-    """Whether off is -1 or 0 in fields and energies."""
+    """Whether off is -1 or 0 in fields and energies, or neurons take any value."""
 
     BIPOLAR = auto()
     BINARY = auto()
+    REAL = auto()
+
+
+class Similarity(Choice):
+    """How a real-valued network compares a state with a pattern."""
+
+    EUCLIDEAN = auto()
+    SCALED = auto()
+    COSINE = auto()
+    DOT = auto()
 
 
 class Update(Choice):

@@ -1,4 +1,4 @@
-"""Arrays of on and off, to and from the bit-packed form in which they travel."""
+"""States to and from the packed form in which they travel: a bit for each neuron, or a float32."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,11 @@ TERM = np.dtype([("first", "<u4"), ("second", "<u4"), ("weight", "<f8")])
 """One term of a problem, as it travels."""
 
 
-class NeitherOnNorOff(InvalidArgument):
+class NotBits(InvalidArgument):
+    """Values that only a real-valued network can take."""
+
+
+class NeitherOnNorOff(NotBits):
     """A NaN, or 0 beside -1. Patterns cannot hold either, but in a probe they may mark unknown neurons."""
 
 
@@ -30,28 +34,30 @@ class NeitherOnNorOff(InvalidArgument):
 class Packed:
     """States of one shape, `row_size` bytes each."""
 
-    data: bytes
+    data: bytes | memoryview
     count: int
     shape: tuple[int, ...]
     row_size: int
     spelling: pb.Spelling.ValueType
     names: tuple[str, ...] = ()
     """One for each neuron, if the states came from a data frame."""
+    not_bits: str = ""
+    """Why they travel as real values: what to tell the caller if the network turns out to be binary."""
 
     def write(self, into: pb.States, start: int = 0, stop: int | None = None) -> pb.States:
         """Puts the states from `start` to `stop` into a message."""
         stop = self.count if stop is None else min(stop, self.count)
         into.count = stop - start
         into.shape.extend(self.shape)
-        into.packed = self.data[start * self.row_size : stop * self.row_size]
+        into.packed = bytes(self.data[start * self.row_size : stop * self.row_size])
         into.spelling = self.spelling
         if self.names and not start:
             into.names.extend(self.names)
         return into
 
 
-def row_bytes(shape: Sequence[int]) -> int:
-    return (math.prod(shape) + 7) // 8
+def row_bytes(shape: Sequence[int], real: bool = False) -> int:
+    return 4 * math.prod(shape) if real else (math.prod(shape) + 7) // 8
 
 
 def fits(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -72,14 +78,31 @@ def numbers(values: ArrayLike, what: str) -> Array:
     return array
 
 
-def check_shape(shape: Sequence[int], count: int, what: str) -> None:
+def check_shape(shape: Sequence[int], count: int, what: str, real: bool = False) -> None:
     """Refuses `count` states of `shape` if they have no neurons or are past a limit."""
     limits.AXES.check(len(shape))
     if not shape or 0 in shape:
         raise InvalidArgument(f"{what} of shape {tuple(shape)} have no neurons: give each at least one")
     limits.NEURONS.check(math.prod(shape))
     limits.BATCH.check(count)
-    limits.BATCH_BYTES.check(count * row_bytes(shape))
+    limits.BATCH_BYTES.check(count * row_bytes(shape, real))
+
+
+def as_rows(states: Array, what: str, *, single: bool, real: bool = False) -> Array:
+    """The states with a first axis that counts them, once their shape is checked."""
+    if states.ndim < (1 if single else 2):
+        mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
+        if not real and states.size and np.abs(states.astype(float)).max() > 1:
+            mend = f"each needs a value for every neuron, so {how_to_make_bits(states)}"
+        raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
+    rows = states[np.newaxis] if single else states
+    check_shape(rows.shape[1:], len(rows), what, real)
+    return rows
+
+
+def position(what: str, index: int, shape: Sequence[int]) -> str:
+    """How a caller would name the value at a flat index, as in `patterns[2, 7]`."""
+    return f"{what}[{', '.join(map(str, np.unravel_index(index, shape)))}]"
 
 
 def pack(values: ArrayLike, what: str, *, single: bool = False, known: Array | None = None) -> Packed:
@@ -88,15 +111,8 @@ def pack(values: ArrayLike, what: str, *, single: bool = False, known: Array | N
     `known` has a mask for each state. The neurons that it leaves out may hold anything.
     """
     states = numbers(values, what)
-    if states.ndim < (1 if single else 2):
-        mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
-        if states.size and np.abs(states.astype(float)).max() > 1:
-            mend = f"each needs a value for every neuron, so {how_to_make_bits(states)}"
-        raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
-    rows = states[np.newaxis] if single else states
+    rows = as_rows(states, what, single=single)
     shape = rows.shape[1:]
-    check_shape(shape, len(rows), what)
-
     width = math.prod(shape)
     step = max(1, BLOCK_BYTES // (width * rows.itemsize))
     off = {"b": False, "u": 0}.get(rows.dtype.kind)
@@ -128,20 +144,29 @@ def _spelling(off: int | None) -> pb.Spelling.ValueType:
 
 def _bad_value(states: Array, index: int, off: int, what: str, axes: int) -> InvalidArgument:
     value = states.item(index)
-    found = f"{what}[{', '.join(map(str, np.unravel_index(index, states.shape)))}] is {value}"
+    found = f"{position(what, index, states.shape)} is {value}"
     if value in (0, -1):
-        return NeitherOnNorOff(f"{found}, but {off} stands for off before it: use only 0/1 or only -1/+1")
+        return NeitherOnNorOff(
+            f"{found}, but {off} stands for off before it: use only 0/1 or only -1/+1, "
+            'or store the patterns with neurons="real"'
+        )
     if value != value:
         return NeitherOnNorOff(f"{found}, but only a probe may have unknown neurons: fill it in")
-    return InvalidArgument(
-        f"{found}, but values must be booleans, 0/1 or -1/+1: {how_to_make_bits(states, axes)}"
-    )
+    return NotBits(f"{found}, but values must be booleans, 0/1 or -1/+1: {how_to_make_bits(states, axes)}")
 
 
 def unpack(
-    packed: bytes, shape: Sequence[int], spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | None = None
+    packed: bytes | bytearray,
+    shape: Sequence[int],
+    spelling: pb.Spelling.ValueType,
+    dtype: np.dtype[Any] | None = None,
 ) -> Array:
-    """The states in `packed`. Without a `dtype` they are bool or int8, by their spelling."""
+    """The states in `packed`. Without a `dtype` they are bool or int8, by their spelling.
+
+    Real values are always float32, which is what the network holds.
+    """
+    if spelling == pb.SPELLING_REAL:
+        return np.require(np.frombuffer(packed, "<f4"), requirements="W").reshape(-1, *shape)
     octets, table = np.frombuffer(packed, np.uint8), _neurons_of_octets(spelling, dtype)
     # `take` makes a copy of its indices, eight times their size.
     if len(octets) <= (step := BLOCK_BYTES // 8):
@@ -166,11 +191,19 @@ def _neurons_of_octets(spelling: pb.Spelling.ValueType, dtype: np.dtype[Any] | N
 def unpack_all(parts: Sequence[pb.States], dtype: np.dtype[Any] | None = None) -> Array:
     """One array of states from the consecutive `parts` of a stream."""
     first = parts[0]
-    return unpack(b"".join(part.packed for part in parts), first.shape, first.spelling, dtype)
+    return unpack(bytearray().join(part.packed for part in parts), first.shape, first.spelling, dtype)
 
 
-def reordered(packed: bytes, order: Array) -> bytes:
+def plain_rows(states: Array) -> list[pb.Row]:
+    """What `unpack` gave, as number lists."""
+    field = "real_values" if states.dtype.kind == "f" else "values"
+    return [pb.Row(**{field: state.ravel().tolist()}) for state in states]
+
+
+def reordered(packed: bytes, order: Array, real: bool = False) -> bytes:
     """Packed states whose neuron i is the given states' neuron `order[i]`."""
+    if real:
+        return np.frombuffer(packed, "<f4").reshape(-1, len(order)).take(order, axis=1).tobytes()
     rows = np.frombuffer(packed, np.uint8).reshape(-1, row_bytes(order.shape))
     step = max(1, BLOCK_BYTES // len(order))
     blocks = (

@@ -54,12 +54,14 @@ class BatchPlanner(Planner[Request]):
 class RowCutter:
     """Copies runs of rows from a message into tasks, with the neurons in the network's order."""
 
-    def __init__(self, states: pb.States, order: list[int] | None) -> None:
-        self._packed = states.packed
-        self._row_size = row_bytes(states.shape)
+    def __init__(self, states: pb.States, order: list[int] | None, packed: bytes | None = None) -> None:
+        """`packed` is the message's data, if the caller has read it already. Each reading copies it."""
+        self._packed = states.packed if packed is None else packed
+        self._real = states.spelling == pb.SPELLING_REAL
+        self._row_size = row_bytes(states.shape, self._real)
         self._order: Array | None = np.array(order) if order else None
 
     def copy(self, into: pb.States, start: int, stop: int) -> None:
         packed = self._packed[start * self._row_size : stop * self._row_size]
         into.count = stop - start
-        into.packed = packed if self._order is None else reordered(packed, self._order)
+        into.packed = packed if self._order is None else reordered(packed, self._order, self._real)

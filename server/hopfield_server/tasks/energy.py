@@ -9,7 +9,7 @@ from hopfield.wire.packing import check_shape
 from hopfield_server import checks
 from hopfield_server.tasks.batches import BatchPlanner, RowCutter
 from hopfield_server.tasks.planner import CallContext
-from hopfield_server.tasks.recall_options import RESTLESS_FACTOR, check_external_input
+from hopfield_server.tasks.recall_options import RESTLESS_FACTOR, check_beta, check_external_input
 
 ENERGY_BYTES = 8
 
@@ -18,13 +18,17 @@ class EnergyPlanner(BatchPlanner[pb.EnergyRequest]):
     def __init__(self, context: CallContext, first: pb.EnergyRequest) -> None:
         super().__init__(context, first, first.states)
         check_external_input(first, self.version)
-        check_shape(self.version.shape, self.total, "states")
+        check_beta(first, self.version)
+        check_shape(self.version.shape, self.total, "states", self.version.real)
+        self._beta = first.beta if first.HasField("beta") else None
         self._external_input = first.external_input
         self._state_order = checks.neuron_order(first.states, context.names.neurons, "states")
         self._output_order = checks.neuron_order(first.outputs, context.names.outputs, "outputs")
         self.least_result_bytes = self.most_result_bytes = ENERGY_BYTES * self.total
         seconds = self.version.iteration_seconds
-        self._set_costs(seconds, RESTLESS_FACTOR * seconds, limits.REPLY_BYTES // ENERGY_BYTES)
+        # A worker widens bits to real values, so their size bounds a task too.
+        row_size = max(ENERGY_BYTES, self.version.layout.size if self.version.real else 0)
+        self._set_costs(seconds, RESTLESS_FACTOR * seconds, limits.REPLY_BYTES // row_size)
 
     @staticmethod
     def needs_names(first: pb.EnergyRequest) -> bool:
@@ -33,12 +37,18 @@ class EnergyPlanner(BatchPlanner[pb.EnergyRequest]):
     def tasks(
         self, request: pb.EnergyRequest, workers: int, most_tasks: int | None = None
     ) -> Iterator[bytes]:
-        checked = checks.states(request.states, "states")
+        checked = checks.states(request.states, "states", real=self.version.real)
         checks.fit(checked.shape, self.version.shape, "states", "the network's patterns")
-        states, outputs = RowCutter(checked, self._state_order), self._outputs(request, checked.count)
+        states = RowCutter(
+            checked, self._state_order, checks.packed_bytes(checked, "states", self._counter.count)
+        )
+        outputs = self._outputs(request, checked.count)
         for start, stop in self._spans(checked.count, workers, most_tasks):
             task = self._new_task()
             task.energy.external_input.extend(self._external_input)
+            if self._beta is not None:
+                task.energy.beta = self._beta
+            task.energy.states.spelling = checked.spelling
             states.copy(task.energy.states, start, stop)
             if outputs:
                 outputs.copy(task.energy.outputs, start, stop)

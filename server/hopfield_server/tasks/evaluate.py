@@ -18,6 +18,7 @@ DEFAULT_PROBES = 300
 class EvaluationPlanner(Planner[pb.EvaluateRequest]):
     def __init__(self, context: CallContext, first: pb.EvaluateRequest) -> None:
         super().__init__(context, first)
+        checks.not_empty(self.version)
         checks.has_patterns(self.version, "evaluate")
         limits.NOISE_LEVELS.check(len(first.noise))
         limits.EVALUATION_PROBES.check(first.probes)
@@ -38,7 +39,7 @@ class EvaluationPlanner(Planner[pb.EvaluateRequest]):
         version, request = self.version, self._request
         seconds = USUAL_ITERATIONS * version.iteration_seconds
         for each in plan_evaluation(
-            version.width, version.pattern_count, len(request.noise), request.probes, seconds
+            version.layout.bits, version.pattern_count, len(request.noise), request.probes, seconds
         ):
             task = self._new_task()
             task.evaluate.CopyFrom(records.EvaluationTask(request=request, **vars(each)))
@@ -53,10 +54,16 @@ class EvaluationPlanner(Planner[pb.EvaluateRequest]):
             self.version.model,
             noise=noise,
             unstable=bool(self.version.record.unstable.chunks),
+            real=self.version.real,
         )
 
-        def couple(first: int, second: int, distance: int = 0) -> pb.EvaluateResponse.Couple:
-            return pb.EvaluateResponse.Couple(first=labels[first], second=labels[second], distance=distance)
+        def couple(first: int, second: int, distance: float = 0) -> pb.EvaluateResponse.Couple:
+            pair = pb.EvaluateResponse.Couple(first=labels[first], second=labels[second])
+            if self.version.real:
+                pair.real_distance = distance
+            else:
+                pair.distance = int(distance)
+            return pair
 
         levels = [
             pb.EvaluateResponse.Level(
@@ -71,10 +78,10 @@ class EvaluationPlanner(Planner[pb.EvaluateRequest]):
         return pb.EvaluateResponse(
             network=self.version.network,
             levels=levels,
-            near_duplicates=[couple(i, j, int(distance)) for i, j, distance in scores.near_duplicates],
+            near_duplicates=[couple(*each) for each in scores.near_duplicates],
             conflicts=[couple(*each) for each in scores.conflicts],
             suggestion=Rule.number(scores.suggestion),
             strangers_familiar=scores.strangers_familiar,
             strangers_labelled=scores.strangers_labelled,
-            max_distance=None if scores.max_distance is None else int(scores.max_distance),
+            max_distance=scores.max_distance,
         ).SerializeToString()

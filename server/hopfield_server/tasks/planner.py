@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield_server import checks
 from hopfield_storage.networks.versions import Version
 from hopfield_storage.redis.keys import Lane
 from hopfield_storage.v1 import records_pb2 as records
@@ -38,7 +37,6 @@ class Planner(ABC, Generic[Request]):
     """The size that they can have at worst."""
 
     def __init__(self, context: CallContext, first: Request) -> None:
-        checks.usable(context.version)
         self.version = context.version
         self._request_id = context.request_id
 

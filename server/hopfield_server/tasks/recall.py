@@ -23,7 +23,7 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
         self._header: pb.States | None = None
         cost = probe_cost(options.SerializeToString(), self.version, self._plain)
         self._shape = self.version.output_shape if options.reverse else self.version.shape
-        check_shape(self._shape, self.total, "probes")
+        check_shape(self._shape, self.total, "probes", self.version.real)
         self.least_result_bytes = cost.usual_bytes(self.total)
         self.most_result_bytes = cost.most_bytes(self.total)
         self._set_costs(cost.usual_seconds, cost.worst_seconds, cost.rows_in_a_reply)
@@ -45,7 +45,7 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
     def tasks(
         self, request: pb.RecallRequest, workers: int, most_tasks: int | None = None
     ) -> Iterator[bytes]:
-        checked = checks.states(request.probes, "probes")
+        checked = checks.states(request.probes, "probes", real=self.version.real)
         side = "the network's outputs" if self._options.reverse else "the network's patterns"
         checks.fit(checked.shape, self._shape, "probes", side)
         known = self._known(request, checked.count) if request.HasField("known") else None
@@ -53,7 +53,11 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
             spelling = checked.spelling or spelling_of(self.version, outputs=self._options.reverse)
             self._header = pb.States(shape=checked.shape, spelling=spelling)
 
-        probes = RowCutter(checked, self._probe_order)
+        packed = checks.packed_bytes(checked, "probes", self._counter.count, unknowns=True)
+        probes = RowCutter(checked, self._probe_order, packed)
+        zeros = (
+            self._zeros(request, checked.count) if self.version.real and request.HasField("zeros") else None
+        )
         masks = RowCutter(known, self._mask_order) if known else None
         extras = None
         if request.seeds or request.HasField("start_values"):
@@ -67,11 +71,22 @@ class RecallPlanner(BatchPlanner[pb.RecallRequest]):
             task.recall.share_states = self._share_states
             task.recall.probes.CopyFrom(self._header)
             probes.copy(task.recall.probes, start, stop)
+            if self.version.real:
+                # Here the spelling says which numbers the probes hold, and each message has its own.
+                task.recall.probes.spelling = checked.spelling
+            if zeros:
+                zeros.copy(task.recall.zeros, start, stop)
             if known and masks:
                 masks.copy(task.recall.known, *((0, 1) if known.count == 1 else (start, stop)))
             if extras:
                 extras.copy(task.recall, start, stop)
             yield task.SerializeToString()
+
+    def _zeros(self, request: pb.RecallRequest, count: int) -> RowCutter:
+        zeros = checks.states(request.zeros, "zeros")
+        checks.fit(zeros.shape, self._shape, "masks in zeros", "the probes")
+        one_each(zeros.count, "masks in zeros", count, "probes")
+        return RowCutter(zeros, self._probe_order)
 
     def _known(self, request: pb.RecallRequest, count: int) -> pb.States:
         known = checks.states(request.known, "known")

@@ -10,6 +10,7 @@ from functools import lru_cache
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, Update, limits
 from hopfield.wire.columns import Entries, entry_bytes
+from hopfield.wire.packing import row_bytes
 from hopfield_core import MODELS
 from hopfield_server import checks
 from hopfield_storage.defaults import TOP, max_iterations
@@ -28,6 +29,11 @@ LABEL_BYTES_IN_A_REPLY = limits.MIB
 LARGEST_REPLY_BYTES = 4_000_000
 # Options of more bytes than this hold an input for each neuron, and are not worth remembering.
 REMEMBERED_OPTION_BYTES = 256
+# The options that real-valued networks take. The seed does nothing there, as with most updates.
+REAL_OPTIONS = {
+    *("max_iterations", "tolerance", "beta", "seed", "reverse", "top", "trace"),
+    *("max_distance", "max_shift", "free_if_complete"),
+}
 
 
 def check_options(options: pb.RecallOptions, version: Version) -> None:
@@ -46,16 +52,19 @@ def check_options(options: pb.RecallOptions, version: Version) -> None:
             "which update a whole layer at once: drop it"
         )
     check_external_input(options, version)
+    check_beta(options, version)
+    if version.real:
+        _check_real(options)
     if options.temperature or options.temperatures:
         _check_temperature(options)
     if options.HasField("gain") or options.gains:
         _check_gain(options, version)
-    elif not (options.tolerance >= 0 and options.tolerance.is_integer()):
+    elif not version.real and not (options.tolerance >= 0 and options.tolerance.is_integer()):
         raise InvalidArgument(
             f"tolerance is {options.tolerance}, but without a gain it counts neurons: give a whole number"
         )
     if options.HasField("max_distance"):
-        limits.DISTANCE.check(options.max_distance)
+        _check_max_distance(options.max_distance, version)
         checks.has_patterns(version, "measure max_distance from")
     if options.max_shift:
         _check_shift(options, version)
@@ -63,8 +72,46 @@ def check_options(options: pb.RecallOptions, version: Version) -> None:
 
 def check_external_input(request: pb.RecallOptions | pb.EnergyRequest, version: Version) -> None:
     if request.external_input:
+        if version.real:
+            raise _not_for_real("external_input")
         _check_one_layer(version, "external_input")
         checks.vector(request.external_input, version.width, "external_input")
+
+
+def check_beta(request: pb.RecallOptions | pb.EnergyRequest, version: Version) -> None:
+    if request.HasField("beta"):
+        checks.is_real(version, "beta")
+        if not 1 / limits.MAGNITUDE <= request.beta <= limits.MAGNITUDE:
+            raise InvalidArgument(
+                f"beta is {request.beta}: give a number from {1 / limits.MAGNITUDE:g} to "
+                f"{limits.MAGNITUDE:g}, or leave it out for the limit of infinity"
+            )
+
+
+def _check_real(options: pb.RecallOptions) -> None:
+    for field, value in options.ListFields():
+        if field.name not in REAL_OPTIONS and (field.name, value) != ("update", pb.UPDATE_SYNC):
+            raise _not_for_real(field.name)
+    _check_largest_move(options)
+
+
+def _not_for_real(what: str) -> InvalidArgument:
+    return InvalidArgument(
+        f"{what} means nothing for real-valued neurons, which all move at once towards the patterns: "
+        "drop it. To soften a recall, give a beta"
+    )
+
+
+def _check_max_distance(distance: float, version: Version) -> None:
+    if version.real:
+        if not distance >= 0:
+            raise InvalidArgument(f"max_distance is {distance}: give a number that is not negative")
+        return
+    if not (distance >= 0 and distance.is_integer()):
+        raise InvalidArgument(
+            f"max_distance is {distance}, but it counts neurons: give a whole number that is not negative"
+        )
+    limits.DISTANCE.check(int(distance))
 
 
 def _check_gain(options: pb.RecallOptions, version: Version) -> None:
@@ -73,6 +120,10 @@ def _check_gain(options: pb.RecallOptions, version: Version) -> None:
     for gain in (*options.gains, options.gain):
         if not 0 < gain <= limits.MAGNITUDE:
             raise InvalidArgument(f"gain is {gain}: give a finite number above 0")
+    _check_largest_move(options)
+
+
+def _check_largest_move(options: pb.RecallOptions) -> None:
     if not 0 <= options.tolerance <= limits.MAGNITUDE:
         raise InvalidArgument(f"tolerance is {options.tolerance}: give a finite number from 0")
 
@@ -97,15 +148,15 @@ def _check_shift(options: pb.RecallOptions, version: Version) -> None:
     limits.SHIFT.check(options.max_shift)
     checks.has_patterns(version, "align a probe with under max_shift")
     shape = version.output_shape if options.reverse else version.shape
-    if len(shape) != 2:
+    if len(shape) != 2 and not (version.real and len(shape) == 3):
         raise InvalidArgument(
             f"max_shift moves pictures, but the network's have shape {shape}: "
-            "drop it, or store patterns that have two axes"
+            "drop it, or store patterns that have two axes; real-valued ones may have a third, for colours"
         )
-    if options.max_shift >= min(shape):
+    if options.max_shift >= min(shape[:2]):
         raise InvalidArgument(
             f"max_shift is {options.max_shift}, which would move all of a picture of shape {shape} "
-            f"out of its frame: give less than {min(shape)}"
+            f"out of its frame: give less than {min(shape[:2])}"
         )
 
 
@@ -121,6 +172,7 @@ class ProbeCost:
     """The longest cycle that it can report."""
     usual_label_bytes: int
     most_label_bytes: int
+    """This and the next count the metadata too, which travels as labels do."""
     all_label_bytes: float
     """A packed reply has each label once, so it never has more than this."""
 
@@ -161,6 +213,9 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
     if options.reverse:
         width, other_width = other_width, width
     iterations = max_iterations(options)
+    # With an infinite beta, a real-valued run ends as soon as it has stepped to a pattern.
+    ends_early = version.real and not options.HasField("beta")
+    likely_cap = min(iterations, USUAL_ITERATIONS) if ends_early else iterations
     top = min(options.top if options.HasField("top") else TOP, version.pattern_count)
 
     scheduled = min(
@@ -168,9 +223,11 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
     )
     restless = scheduled * (RESTLESS_FACTOR * version.iteration_seconds + NOISE_SECONDS * width)
     offsets = (2 * options.max_shift + 1) ** 2 if options.max_shift else 0
-    aligning = offsets * MODELS["dense"].iteration_seconds(width, version.pattern_count)
+    aligning = offsets * MODELS["dense"].iteration_seconds(
+        8 * row_bytes([width], version.real), version.pattern_count
+    )
 
-    sizes = entry_bytes(width, other_width, plain=plain)
+    sizes = entry_bytes(width, other_width, plain=plain, real=version.real)
     trace_bytes = (iterations + 1) * sizes[Entries.TRACE] if options.trace else 0
     limits.TRACE_BYTES.check(trace_bytes)
     entries = {
@@ -182,16 +239,21 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
     }
     # Symmetric weights can only swing between two states.
     cycle_states = min(iterations, 2 if version.network.symmetric else limits.CYCLE_STATES)
+    cycle_states = 0 if version.real else cycle_states
     labels = top + 1 if version.pattern_count else 0
     all_labels = version.label_bytes + LABEL_OVERHEAD * version.pattern_count
+    longest_metadata = all_metadata = 0
+    if version.metadata_bytes:
+        longest_metadata = version.record.longest_metadata + LABEL_OVERHEAD
+        all_metadata = version.metadata_bytes + LABEL_OVERHEAD * version.pattern_count
     return ProbeCost(
         usual_seconds=aligning + restless + min(iterations, USUAL_ITERATIONS) * version.iteration_seconds,
-        worst_seconds=aligning + restless + iterations * RESTLESS_FACTOR * version.iteration_seconds,
+        worst_seconds=aligning + restless + likely_cap * RESTLESS_FACTOR * version.iteration_seconds,
         fixed_bytes=trace_bytes + sum(count * sizes[kind] for kind, count in entries.items()),
         cycle_bytes=cycle_states * sizes[Entries.CYCLE],
         usual_label_bytes=labels * all_labels // max(1, version.pattern_count),
-        most_label_bytes=labels * (version.longest_label + LABEL_OVERHEAD),
-        all_label_bytes=math.inf if plain else all_labels,
+        most_label_bytes=labels * (version.longest_label + LABEL_OVERHEAD) + longest_metadata,
+        all_label_bytes=math.inf if plain else all_labels + all_metadata,
     )
 
 

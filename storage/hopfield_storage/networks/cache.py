@@ -2,15 +2,19 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
 from numpy.typing import NDArray
 
-from hopfield.wire import Rule
+from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.wire import Rule, Similarity
 from hopfield_core import Memory, Stop, open_memory
 from hopfield_core.annealing import Annealer
+from hopfield_storage.networks.rows import RowLayout
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.table import PatternTable
 from hopfield_storage.networks.versions import Version
@@ -30,11 +34,21 @@ class LoadedNetwork:
     version: Version
     table: PatternTable
     memory: Memory
+    networks: NetworkStore
+
+    def read_metadata(self, indices: Collection[int]) -> dict[int, bytes]:
+        """From Redis, for those of the patterns that have any."""
+        ascending = np.array(sorted(indices), np.int64)
+        texts = self.table.metadata_at(
+            self.table.patterns.positions_of(ascending), self.networks, self.version
+        )
+        return {index: text for index, text in zip(ascending.tolist(), texts, strict=True) if text}
 
 
 @dataclass(frozen=True)
 class _Entry:
     name: str
+    number: int
     table: PatternTable
     loaded: LoadedNetwork | None
     counted_bytes: int
@@ -64,8 +78,16 @@ class NetworkCache:
                 return loaded
             table, arrays = self.table(version), self.read_weights(version)
             rule = Rule.of(version.network.rule_in_force).value
-            memory = open_memory(rule, table.patterns, table.outputs, binary=version.binary, arrays=arrays)
-            loaded = LoadedNetwork(version, table, memory)
+            similarity = Similarity.of(version.network.similarity or pb.SIMILARITY_EUCLIDEAN).value
+            memory = open_memory(
+                rule,
+                table.patterns,
+                table.outputs,
+                binary=version.binary,
+                arrays=arrays,
+                similarity=similarity,
+            )
+            loaded = LoadedNetwork(version, table, memory, self._networks)
             self.put(version, table, loaded)
             return loaded
 
@@ -80,7 +102,8 @@ class NetworkCache:
             annealer = Annealer(read_objective(arrays), stop)
             # Its id stands in for a network's name, since it has no other versions.
             counted = self._counted(annealer.nbytes)
-            self._add(version, _Entry(version.record.id, PatternTable.empty(1, 0), None, counted, annealer))
+            no_table = PatternTable.empty(RowLayout(1, 0, real=False))
+            self._add(version, _Entry(version.record.id, 0, no_table, None, counted, annealer))
             return annealer
 
     def read_weights(self, version: Version) -> dict[str, NDArray[Any]]:
@@ -90,11 +113,7 @@ class NetworkCache:
         with self._load_lock(version):
             if entry := self._entry(version):
                 return entry.table
-            start, shared = self._closest_table(version)
-            chunks = version.record.segments[shared:]
-            table = start.with_stored(
-                shared, chunks, self._networks.read(version, chunks), version.pattern_count
-            )
+            table = self._closest_table(version)[0].brought_to(version, self._networks)
             self.put(version, table)
             return table
 
@@ -105,7 +124,9 @@ class NetworkCache:
 
     def put(self, version: Version, table: PatternTable, loaded: LoadedNetwork | None = None) -> None:
         nbytes = table.nbytes + (loaded.memory.nbytes if loaded else 0)
-        self._add(version, _Entry(version.name, table, loaded, self._counted(nbytes)))
+        self._add(
+            version, _Entry(version.name, version.network.version, table, loaded, self._counted(nbytes))
+        )
 
     def _counted(self, nbytes: int) -> int:
         return min(ENTRY_OVERHEAD + nbytes, int(LARGEST_SHARE * self._max_bytes))
@@ -113,6 +134,7 @@ class NetworkCache:
     def _add(self, version: Version, entry: _Entry) -> None:
         version_id = version.record.id
         with self._lock:
+            self._evict_superseded(entry)
             if version_id in self._entries:
                 self._evict(version_id)
             self._entries[version_id] = entry
@@ -141,9 +163,8 @@ class NetworkCache:
         with self._lock:
             relatives = [self._entries[each].table for each in self._ids_by_name.get(version.name, [])]
         # `max` takes the first of equals, so a table that shares nothing is never chosen over the empty one.
-        tables = [PatternTable.empty(version.width, version.output_width), *reversed(relatives)]
-        chunks = version.record.segments
-        return max(((table, table.shared_segments(chunks)) for table in tables), key=lambda pair: pair[1])
+        tables = [PatternTable.empty(version.layout), *reversed(relatives)]
+        return max(((table, table.shared_segments(version)) for table in tables), key=lambda pair: pair[1])
 
     def _entry(self, version: Version) -> _Entry | None:
         version_id = version.record.id
@@ -155,6 +176,17 @@ class NetworkCache:
                 siblings.remove(version_id)
                 siblings.append(version_id)
         return entry
+
+    def _evict_superseded(self, new: _Entry) -> None:
+        """Once a network has moved to a new buffer, as after a compaction, its old one would double its size.
+
+        A job that still needs an older version loads it again, and that is kept until the next such move.
+        """
+        siblings = {each: self._entries[each] for each in self._ids_by_name.get(new.name, [])}
+        if all(entry.table.patterns.buffer is not new.table.patterns.buffer for entry in siblings.values()):
+            for version_id, entry in siblings.items():
+                if entry.number < new.number:
+                    self._evict(version_id)
 
     def _evict_until_it_fits(self) -> None:
         while self.counted_bytes > self._allowed_bytes and len(self._entries) > 1:

@@ -37,6 +37,11 @@ STAGING_SECONDS = 10
 SLOWEST_UPLOAD = 2e6
 # Redis serves nobody else while it copies a trip's chunks, or syncs them to disk.
 CHUNKS_PER_TRIP = 2
+# Reading a gap of this many bytes between two ranges costs about as much as a second command.
+LARGEST_GAP = 4096
+
+ChunkRange = tuple[str, int, int]
+"""A chunk's id, and the offsets at which some of its bytes start and end."""
 
 Edit = Callable[[Version | None], Draft | Version | None]
 """Gets the current version. Returns a draft to publish, that same version, or None to delete."""
@@ -72,6 +77,28 @@ class NetworkStore:
             if None in found:
                 raise self._missing(version)
             yield from found
+
+    def read_ranges(self, version: Version, ranges: Sequence[ChunkRange]) -> list[bytes]:
+        """As `read`, but for parts of chunks, in one trip. Those of one chunk must be in ascending order."""
+        reads: list[ChunkRange] = []
+        sources = []
+        for chunk_id, start, end in ranges:
+            if start < end:
+                if reads and reads[-1][0] == chunk_id and start - reads[-1][2] <= LARGEST_GAP:
+                    start = reads.pop()[1]
+                reads.append((chunk_id, start, end))
+            sources.append(len(reads) - 1)
+        pipeline = self._redis.pipeline(transaction=False)
+        for chunk_id, start, end in reads:
+            pipeline.getrange(keys.chunk(version.name, chunk_id), start, end - 1)
+        with translated:
+            found = pipeline.execute() if reads else []
+        if not all(found):
+            raise self._missing(version)
+        return [
+            found[source][start - reads[source][1] : end - reads[source][1]] if start < end else b""
+            for source, (_, start, end) in zip(sources, ranges, strict=True)
+        ]
 
     def read_array(self, version: Version, array: records.Array) -> NDArray[Any]:
         values = np.empty(tuple(array.shape), array.dtype)

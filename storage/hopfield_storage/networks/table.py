@@ -1,167 +1,162 @@
-"""A network's patterns, outputs and labels in memory, and their segments in Redis.
+"""A network's rows in memory, and how a process catches up with a newer version of them.
 
-Loops over all the labels are written in Python. One that runs wholly in C, as `map` does, would keep
-the interpreter from the process's other calls for as long as it lasted.
+In Redis the rows are two logs that only grow: the segments, and the positions of the rows that were
+removed. A change thus writes, and a process then reads, only the ends of the logs.
+`changes.py` does the writing.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, chain
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hopfield_core import Bits, PatternSet, bits_from_bytes, bits_to_bytes
-from hopfield_storage.networks.versions import CHUNK_BYTES, Draft
+from hopfield_core import PatternSet
+from hopfield_storage.networks.rows import NO_POSITIONS, LabelledRows, Positions, RowLayout, label_ids
+from hopfield_storage.networks.segments import SegmentIndex, read_segment
+from hopfield_storage.networks.store import NetworkStore
+from hopfield_storage.networks.versions import POSITION, Version
 from hopfield_storage.v1 import records_pb2 as records
 
 # What Python spends on a short string and the pointer to it.
 LABEL_OVERHEAD = 64
 
 
-@dataclass(frozen=True)
-class LabelledRows:
-    """Patterns or pairs, with their labels."""
-
-    patterns: Bits
-    outputs: Bits | None
-    labels: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.patterns)
-
-    def select(self, indices: NDArray[np.int64]) -> "LabelledRows":
-        outputs = None if self.outputs is None else self.outputs[indices]
-        labels = [self.labels[index] for index in indices.tolist()] if self.labels else []
-        return LabelledRows(self.patterns[indices], outputs, labels)
-
-
-@dataclass(frozen=True)
-class SegmentLabels:
-    """The labels of one segment, beside the chunk that holds it."""
+@dataclass(frozen=True, eq=False)
+class Removals:
+    """One chunk of the log of removals."""
 
     chunk: records.Chunk
-    labels: tuple[str, ...]
-
-    @cached_property
-    def longest(self) -> int:
-        return longest_label(self.labels)
+    positions: Positions
 
 
-def longest_label(labels: Iterable[str]) -> int:
-    """In bytes."""
-    return max((len(label.encode()) for label in labels), default=0)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PatternTable:
     """Immutable. A table made from another shares the rows that they have in common."""
 
+    layout: RowLayout
     patterns: PatternSet
     outputs: PatternSet | None
-    segments: tuple[SegmentLabels, ...] = ()
+    segments: tuple[SegmentIndex, ...] = ()
+    removals: tuple[Removals, ...] = ()
 
     @classmethod
-    def empty(cls, width: int, output_width: int) -> "PatternTable":
-        return cls(PatternSet(width), PatternSet(output_width) if output_width else None)
+    def empty(cls, layout: RowLayout) -> "PatternTable":
+        return cls(layout, *layout.empty_sets())
 
     def __len__(self) -> int:
+        """The number of live rows."""
         return len(self.patterns)
 
     @property
     def nbytes(self) -> int:
-        rows = self.patterns.nbytes + (0 if self.outputs is None else self.outputs.nbytes)
-        return rows + sum(segment.chunk.size for segment in self.segments) + LABEL_OVERHEAD * len(self)
+        rows, size = (
+            self.patterns.nbytes + (0 if self.outputs is None else self.outputs.nbytes),
+            self.patterns.size,
+        )
+        labels = sum(segment.chunk.size for segment in self.segments) - size * self.layout.size
+        return rows + labels + LABEL_OVERHEAD * size
 
     @cached_property
-    def _starts(self) -> list[int]:
+    def starts(self) -> list[int]:
+        """The position at which each segment starts, and then the end of the last."""
         return [0, *accumulate(len(segment.labels) for segment in self.segments)]
 
-    def label(self, index: int) -> str:
-        segment = bisect_right(self._starts, index) - 1
-        return self.segments[segment].labels[index - self._starts[segment]]
+    def label_at(self, position: int) -> str:
+        segment = bisect_right(self.starts, position) - 1
+        return self.segments[segment].labels[position - self.starts[segment]]
 
-    def rows(self, first_segment: int = 0) -> LabelledRows:
-        start = self._starts[first_segment]
-        labels = list(chain.from_iterable(segment.labels for segment in self.segments[first_segment:]))
-        outputs = None if self.outputs is None else self.outputs.rows[start:]
-        return LabelledRows(self.patterns.rows[start:], outputs, labels)
+    def labels_of(self, indices: Collection[int]) -> list[str]:
+        if self.removals:
+            indices = self.patterns.positions_of(np.fromiter(indices, np.int64)).tolist()
+        return [self.label_at(position) for position in indices]
 
-    def _packed(self, rows: LabelledRows) -> Iterator[records.Segment]:
-        """Packs rows of this table's widths, about a chunk at a time."""
-        step = max(1, CHUNK_BYTES // self._row_size(rows))
-        for start in range(0, len(rows), step):
-            span = slice(start, start + step)
-            patterns = bits_to_bytes(rows.patterns[span], self.patterns.width)
-            segment = records.Segment(patterns=patterns, labels=rows.labels[span])
-            if self.outputs is not None and rows.outputs is not None:
-                segment.outputs = bits_to_bytes(rows.outputs[span], self.outputs.width)
-            yield segment
-
-    def shared_segments(self, chunks: Sequence[records.Chunk]) -> int:
-        """How many of the leading `chunks` this table already holds."""
-        alike = [segment.chunk.id == chunk.id for segment, chunk in zip(self.segments, chunks, strict=False)]
-        return [*alike, False].index(False)
-
-    def with_stored(
-        self, keep: int, chunks: Sequence[records.Chunk], data: Iterable[bytes], pattern_count: int
-    ) -> "PatternTable":
-        """The first `keep` segments, followed by those in `data`, which bring it to `pattern_count`."""
-        count = pattern_count - self._starts[keep]
-        patterns = np.empty((count, self.patterns.rows.shape[1]), np.uint64)
-        outputs = None if self.outputs is None else np.empty((count, self.outputs.rows.shape[1]), np.uint64)
-        segments, start = [], 0
-        for chunk, serialised in zip(chunks, data, strict=True):
-            segment = records.Segment.FromString(serialised)
-            segments.append(SegmentLabels(chunk, tuple(segment.labels)))
-            rows = slice(start, start := start + len(segment.labels))
-            patterns[rows] = bits_from_bytes(segment.patterns, self.patterns.width)
-            if outputs is not None and self.outputs is not None:
-                outputs[rows] = bits_from_bytes(segment.outputs, self.outputs.width)
-        return self._spliced(keep, patterns, outputs, segments)
-
-    def extended(self, new: LabelledRows, draft: Draft) -> "PatternTable":
-        """This table with `new` at its end. The draft gets the segments that change.
-
-        Small segments at the end are merged whenever the next is at least half their size. A
-        network then has few segments, and each row is rewritten only a logarithmic number of times.
-        """
-        keep, size = len(self.segments), len(new) * self._row_size(new)
-        while keep and self.segments[keep - 1].chunk.size <= min(2 * size, CHUNK_BYTES - size):
-            keep -= 1
-            size += self.segments[keep].chunk.size
-        old = self.rows(keep)
-        patterns = np.concatenate([old.patterns, new.patterns])
-        outputs = None
-        if old.outputs is not None and new.outputs is not None:
-            outputs = np.concatenate([old.outputs, new.outputs])
-        tail = LabelledRows(patterns, outputs, [*old.labels, *new.labels])
-        segments = [
-            SegmentLabels(draft.chunk(packed.SerializeToString()), tuple(packed.labels))
-            for packed in self._packed(tail)
+    def positions_with(self, labels: Collection[str]) -> Positions:
+        """The live rows that have one of the labels, in order."""
+        wanted = set(labels)
+        ids = np.unique(label_ids(wanted))
+        found = [
+            start + each.rows_with_ids(ids) for start, each in zip(self.starts, self.segments, strict=False)
         ]
+        positions = np.sort(np.concatenate([NO_POSITIONS, *found]))
+        live = positions[self.patterns.is_live(positions)].tolist()
+        return np.array([position for position in live if self.label_at(position) in wanted], np.int64)
 
-        table = self._spliced(keep, patterns, outputs, segments)
-        del draft.record.segments[:]
-        draft.record.segments.extend(segment.chunk for segment in table.segments)
-        draft.record.network.pattern_count = len(table)
-        draft.record.longest_label = max((segment.longest for segment in table.segments), default=0)
-        return table
+    def by_segment(self, positions: Positions) -> Iterator[tuple[SegmentIndex, Positions]]:
+        """Each segment that has any of these ascending positions, and their rows within it."""
+        cuts = pairwise(positions.searchsorted(self.starts).tolist())
+        for segment, start, (first, stop) in zip(self.segments, self.starts, cuts, strict=False):
+            if stop > first:
+                yield segment, positions[first:stop] - start
 
-    def _row_size(self, rows: LabelledRows) -> int:
-        width = self.patterns.width + (0 if self.outputs is None else self.outputs.width)
-        return width // 8 + 4 + longest_label(rows.labels)
+    def metadata_at(self, positions: Positions, networks: NetworkStore, version: Version) -> list[bytes]:
+        """Reads it from Redis, for ascending positions. `version` is the one that this table holds."""
+        ranges = [
+            each for segment, rows in self.by_segment(positions) for each in segment.metadata_ranges(rows)
+        ]
+        return networks.read_ranges(version, ranges)
 
-    def _spliced(
-        self, keep: int, patterns: Bits, outputs: Bits | None, segments: list[SegmentLabels]
-    ) -> "PatternTable":
-        start = self._starts[keep]
-        paired = None if self.outputs is None or outputs is None else self.outputs.spliced(start, outputs)
-        # The core only asks whether two patterns share a label, which their 64-bit hashes tell.
-        hashes = (hash(label) for segment in segments for label in segment.labels)
-        label_ids = np.fromiter(hashes, np.int64, len(patterns))
-        return PatternTable(
-            self.patterns.spliced(start, patterns, label_ids), paired, (*self.segments[:keep], *segments)
+    def rows_at(self, positions: Positions, networks: NetworkStore, version: Version) -> LabelledRows:
+        """As `metadata_at`, but the whole rows."""
+        return LabelledRows(
+            self.patterns.rows[positions],
+            None if self.outputs is None else self.outputs.rows[positions],
+            [segment.labels[row] for segment, rows in self.by_segment(positions) for row in rows.tolist()],
+            self.patterns.counts[positions],
+            self.metadata_at(positions, networks, version) if version.metadata_bytes else (),
         )
+
+    def shared_segments(self, version: Version) -> int:
+        """How many of the version's leading segments this table already holds."""
+        return _shared(self.segments, version.record.segments)
+
+    def brought_to(self, version: Version, networks: NetworkStore) -> "PatternTable":
+        """The version's table. This reads only the segments and removals that this table lacks."""
+        record, keep = version.record, self.shared_segments(version)
+        kept = self.removals[: _shared(self.removals, record.removals)]
+        chunks = record.removals[len(kept) :]
+        new = [
+            Removals(
+                records.Chunk(id=chunk.id, size=chunk.size), np.frombuffer(data, POSITION).astype(np.int64)
+            )
+            for chunk, data in zip(chunks, networks.read(version, chunks), strict=True)
+        ]
+        # One segment at a time goes straight into its place, so loading takes little more than the table.
+        table, segments, start = self, list(self.segments[:keep]), self.starts[keep]
+        keep_removals = sum(len(each.positions) for each in kept)
+        for number, data in enumerate(networks.read(version, record.segments[keep:]), keep):
+            segment, rows = read_segment(version, number, data)
+            table = table.spliced(start, rows, keep_removals, NO_POSITIONS, version.row_count)
+            segments.append(segment)
+            start += len(rows)
+        removed = np.concatenate([NO_POSITIONS, *(each.positions for each in new)])
+        table = table.spliced(start, self.no_rows(), keep_removals, removed, version.row_count)
+        return replace(table, segments=tuple(segments), removals=(*kept, *new))
+
+    def no_rows(self) -> LabelledRows:
+        outputs = None if self.outputs is None else self.outputs.rows[:0]
+        return LabelledRows(self.patterns.rows[:0], outputs, (), self.patterns.counts[:0])
+
+    def spliced(
+        self, keep: int, rows: LabelledRows, keep_removals: int | None, removed: Positions, expected: int = 0
+    ) -> "PatternTable":
+        """As `PatternSet.spliced`. The caller goes on to replace `segments` and `removals`."""
+        splice = partial(
+            PatternSet.spliced,
+            counts=rows.counts,
+            keep_removals=keep_removals,
+            removals=removed,
+            expected=expected,
+        )
+        patterns = splice(self.patterns, keep, rows.patterns, label_ids(rows.labels))
+        paired = (
+            None if self.outputs is None or rows.outputs is None else splice(self.outputs, keep, rows.outputs)
+        )
+        return replace(self, patterns=patterns, outputs=paired)
+
+
+def _shared(held: Sequence[SegmentIndex | Removals], chunks: Sequence[records.Chunk]) -> int:
+    alike = [each.chunk.id == chunk.id for each, chunk in zip(held, chunks, strict=False)]
+    return [*alike, False].index(False)

@@ -14,13 +14,15 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import Conflict, NotFound, Rule
 from hopfield.wire.errors import quoted
 from hopfield.wire.limits import LABEL_BYTES, MIB
-from hopfield.wire.packing import row_bytes
 from hopfield_core import MODELS, Model
+from hopfield_storage.networks.rows import RowLayout
 from hopfield_storage.redis import keys
 from hopfield_storage.v1 import records_pb2 as records
 
 FORMAT = 2
 CHUNK_BYTES = 4 * MIB
+POSITION = np.dtype("<i4")
+"""An entry of `Version.removals`."""
 
 
 class VersionExpired(Exception):
@@ -91,12 +93,20 @@ class Version:
         return self.network.neurons == pb.NEURONS_BINARY
 
     @cached_property
+    def real(self) -> bool:
+        return self.network.neurons == pb.NEURONS_REAL
+
+    @cached_property
+    def layout(self) -> RowLayout:
+        return RowLayout(self.width, self.output_width, self.real)
+
+    @cached_property
     def has_weighted_pairs(self) -> bool:
         return bool(self.output_width) and self.model.has_fields
 
     @cached_property
     def iteration_seconds(self) -> float:
-        return self.model.iteration_seconds(self.width + self.output_width, self.pattern_count)
+        return self.model.iteration_seconds(self.layout.bits + self.layout.output_bits, self.pattern_count)
 
     @cached_property
     def weights(self) -> dict[str, records.Array]:
@@ -109,14 +119,22 @@ class Version:
 
     @cached_property
     def segment_bytes(self) -> int:
-        """The stored size of the patterns, outputs and labels."""
+        """The stored size of the patterns, outputs and labels, those of removed rows included."""
         return sum(chunk.size for chunk in self.record.segments)
 
     @cached_property
     def label_bytes(self) -> int:
         """The size of all the labels, and a little more."""
-        row_size = row_bytes([self.width]) + row_bytes([self.output_width])
-        return self.segment_bytes - self.pattern_count * row_size
+        return self.segment_bytes - self.row_count * self.layout.size
+
+    @cached_property
+    def metadata_bytes(self) -> int:
+        return sum(summary.metadata.size for summary in self.record.summaries)
+
+    @cached_property
+    def row_count(self) -> int:
+        """How many rows the segments hold, removed ones included."""
+        return self.pattern_count + sum(chunk.size for chunk in self.record.removals) // POSITION.itemsize
 
     @cached_property
     def longest_label(self) -> int:
@@ -132,6 +150,8 @@ class Version:
     def chunks(self) -> Iterator[records.Chunk]:
         record = self.record
         yield from record.segments
+        yield from record.removals
+        yield from (summary.metadata for summary in record.summaries if summary.HasField("metadata"))
         for array in (*record.weights.values(), record.thresholds, record.unstable, record.names):
             yield from array.chunks
 

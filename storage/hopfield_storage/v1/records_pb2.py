@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from hopfield.v1 import hopfield_pb2 as hopfield_dot_v1_dot_hopfield__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!hopfield_storage/v1/records.proto\x12\x13hopfield_storage.v1\x1a\x1ahopfield/v1/hopfield.proto\"\x17\n\x05Stamp\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\"\xa6\x04\n\x07Version\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12%\n\x07network\x18\x03 \x01(\x0b\x32\x14.hopfield.v1.Network\x12\'\n\x08spelling\x18\x04 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12.\n\x0foutput_spelling\x18\x05 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12\x12\n\nnext_label\x18\x06 \x01(\x04\x12,\n\x08segments\x18\x07 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\x12:\n\x07weights\x18\x08 \x03(\x0b\x32).hopfield_storage.v1.Version.WeightsEntry\x12.\n\nthresholds\x18\t \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12,\n\x08unstable\x18\n \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12)\n\x05names\x18\x0b \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12\x1a\n\rlongest_label\x18\x0c \x01(\rH\x00\x88\x01\x01\x1aJ\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.hopfield_storage.v1.Array:\x02\x38\x01\x42\x10\n\x0e_longest_label\"!\n\x05\x43hunk\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"Q\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x04\x12*\n\x06\x63hunks\x18\x03 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\"<\n\x07Segment\x12\x10\n\x08patterns\x18\x01 \x01(\x0c\x12\x0f\n\x07outputs\x18\x02 \x01(\x0c\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\xa4\x02\n\x04Task\x12\x0f\n\x07version\x18\x01 \x01(\x0c\x12,\n\x06recall\x18\x02 \x01(\x0b\x32\x1a.hopfield.v1.RecallRequestH\x00\x12,\n\x06\x65nergy\x18\x03 \x01(\x0b\x32\x1a.hopfield.v1.EnergyRequestH\x00\x12\x37\n\x08\x65valuate\x18\x07 \x01(\x0b\x32#.hopfield_storage.v1.EvaluationTaskH\x00\x12/\n\x05solve\x18\x14 \x01(\x0b\x32\x1e.hopfield_storage.v1.SolveTaskH\x00\x12\r\n\x05plain\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x14\n\x0c\x63olumn_order\x18\x08 \x03(\rB\x06\n\x04workJ\x04\x08\x04\x10\x05\"y\n\x0e\x45valuationTask\x12-\n\x07request\x18\x01 \x01(\x0b\x32\x1c.hopfield.v1.EvaluateRequest\x12\x0c\n\x04kind\x18\x02 \x01(\r\x12\r\n\x05level\x18\x03 \x01(\r\x12\r\n\x05start\x18\x04 \x01(\x04\x12\x0c\n\x04stop\x18\x05 \x01(\x04\"\x94\x01\n\x10\x45valuationAnswer\x12\x0e\n\x06\x63ounts\x18\x01 \x01(\t\x12\x41\n\x06labels\x18\x02 \x03(\x0b\x32\x31.hopfield_storage.v1.EvaluationAnswer.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xcb\x02\n\tSolveTask\x12*\n\x07options\x18\x01 \x01(\x0b\x32\x19.hopfield.v1.SolveOptions\x12\x0c\n\x04sign\x18\x02 \x01(\x01\x12\x10\n\x08searches\x18\x03 \x01(\r\x12\x10\n\x08mirrored\x18\x04 \x01(\x08\x12!\n\x04\x66orm\x18\x05 \x01(\x0b\x32\x13.hopfield.v1.States\x12\r\n\x05plain\x18\x06 \x01(\x08\x12\r\n\x05\x62\x61tch\x18\x07 \x01(\x04\x12\x15\n\rsweep_seconds\x18\x08 \x01(\x01\x12-\n\x07\x63ooling\x18\t \x01(\x0b\x32\x1c.hopfield_storage.v1.Cooling\x12\'\n\x08\x66indings\x18\n \x01(\x0b\x32\x15.hopfield.v1.Solution\x12\r\n\x05\x65nded\x18\x0b \x01(\x08\x12\x0f\n\x07reached\x18\x0c \x01(\x08\x12\x10\n\x08progress\x18\r \x01(\r\"g\n\x07\x43ooling\x12\x0e\n\x06states\x18\x01 \x01(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\x12\x12\x0e\n\x06length\x18\x03 \x01(\x04\x12\r\n\x05\x62\x65gan\x18\x04 \x01(\x01\x12\x10\n\x08position\x18\x05 \x01(\x04\x12\x0e\n\x06sweeps\x18\x06 \x01(\x04\"v\n\x05Reply\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\x12\n\x08response\x18\x02 \x01(\x0cH\x00\x12/\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x1c.hopfield_storage.v1.FailureH\x00\x12\x0e\n\x04gone\x18\x04 \x01(\x08H\x00\x42\x08\n\x06\x61nswer\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x18\n\x08\x45nvelope\x12\x0c\n\x04part\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!hopfield_storage/v1/records.proto\x12\x13hopfield_storage.v1\x1a\x1ahopfield/v1/hopfield.proto\"\x17\n\x05Stamp\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\"\xbd\x05\n\x07Version\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12%\n\x07network\x18\x03 \x01(\x0b\x32\x14.hopfield.v1.Network\x12\'\n\x08spelling\x18\x04 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12.\n\x0foutput_spelling\x18\x05 \x01(\x0e\x32\x15.hopfield.v1.Spelling\x12\x12\n\nnext_label\x18\x06 \x01(\x04\x12,\n\x08segments\x18\x07 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\x12:\n\x07weights\x18\x08 \x03(\x0b\x32).hopfield_storage.v1.Version.WeightsEntry\x12.\n\nthresholds\x18\t \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12,\n\x08unstable\x18\n \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12)\n\x05names\x18\x0b \x01(\x0b\x32\x1a.hopfield_storage.v1.Array\x12\x1a\n\rlongest_label\x18\x0c \x01(\rH\x00\x88\x01\x01\x12\x36\n\tsummaries\x18\r \x03(\x0b\x32#.hopfield_storage.v1.SegmentSummary\x12,\n\x08removals\x18\x0e \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\x12\x15\n\rremoved_bytes\x18\x0f \x01(\x04\x12\x18\n\x10longest_metadata\x18\x10 \x01(\r\x1aJ\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.hopfield_storage.v1.Array:\x02\x38\x01\x42\x10\n\x0e_longest_label\"L\n\x0eSegmentSummary\x12\x0c\n\x04rows\x18\x01 \x01(\r\x12,\n\x08metadata\x18\x02 \x01(\x0b\x32\x1a.hopfield_storage.v1.Chunk\"!\n\x05\x43hunk\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"Q\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x04\x12*\n\x06\x63hunks\x18\x03 \x03(\x0b\x32\x1a.hopfield_storage.v1.Chunk\"c\n\x07Segment\x12\x10\n\x08patterns\x18\x01 \x01(\x0c\x12\x0f\n\x07outputs\x18\x02 \x01(\x0c\x12\x0e\n\x06labels\x18\x03 \x03(\t\x12\x0e\n\x06\x63ounts\x18\x04 \x01(\x0c\x12\x15\n\rmetadata_ends\x18\x05 \x01(\x0c\"\xa4\x02\n\x04Task\x12\x0f\n\x07version\x18\x01 \x01(\x0c\x12,\n\x06recall\x18\x02 \x01(\x0b\x32\x1a.hopfield.v1.RecallRequestH\x00\x12,\n\x06\x65nergy\x18\x03 \x01(\x0b\x32\x1a.hopfield.v1.EnergyRequestH\x00\x12\x37\n\x08\x65valuate\x18\x07 \x01(\x0b\x32#.hopfield_storage.v1.EvaluationTaskH\x00\x12/\n\x05solve\x18\x14 \x01(\x0b\x32\x1e.hopfield_storage.v1.SolveTaskH\x00\x12\r\n\x05plain\x18\x05 \x01(\x08\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x14\n\x0c\x63olumn_order\x18\x08 \x03(\rB\x06\n\x04workJ\x04\x08\x04\x10\x05\"y\n\x0e\x45valuationTask\x12-\n\x07request\x18\x01 \x01(\x0b\x32\x1c.hopfield.v1.EvaluateRequest\x12\x0c\n\x04kind\x18\x02 \x01(\r\x12\r\n\x05level\x18\x03 \x01(\r\x12\r\n\x05start\x18\x04 \x01(\x04\x12\x0c\n\x04stop\x18\x05 \x01(\x04\"\x94\x01\n\x10\x45valuationAnswer\x12\x0e\n\x06\x63ounts\x18\x01 \x01(\t\x12\x41\n\x06labels\x18\x02 \x03(\x0b\x32\x31.hopfield_storage.v1.EvaluationAnswer.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xcb\x02\n\tSolveTask\x12*\n\x07options\x18\x01 \x01(\x0b\x32\x19.hopfield.v1.SolveOptions\x12\x0c\n\x04sign\x18\x02 \x01(\x01\x12\x10\n\x08searches\x18\x03 \x01(\r\x12\x10\n\x08mirrored\x18\x04 \x01(\x08\x12!\n\x04\x66orm\x18\x05 \x01(\x0b\x32\x13.hopfield.v1.States\x12\r\n\x05plain\x18\x06 \x01(\x08\x12\r\n\x05\x62\x61tch\x18\x07 \x01(\x04\x12\x15\n\rsweep_seconds\x18\x08 \x01(\x01\x12-\n\x07\x63ooling\x18\t \x01(\x0b\x32\x1c.hopfield_storage.v1.Cooling\x12\'\n\x08\x66indings\x18\n \x01(\x0b\x32\x15.hopfield.v1.Solution\x12\r\n\x05\x65nded\x18\x0b \x01(\x08\x12\x0f\n\x07reached\x18\x0c \x01(\x08\x12\x10\n\x08progress\x18\r \x01(\r\"g\n\x07\x43ooling\x12\x0e\n\x06states\x18\x01 \x01(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\x12\x12\x0e\n\x06length\x18\x03 \x01(\x04\x12\r\n\x05\x62\x65gan\x18\x04 \x01(\x01\x12\x10\n\x08position\x18\x05 \x01(\x04\x12\x0e\n\x06sweeps\x18\x06 \x01(\x04\"v\n\x05Reply\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\x12\n\x08response\x18\x02 \x01(\x0cH\x00\x12/\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x1c.hopfield_storage.v1.FailureH\x00\x12\x0e\n\x04gone\x18\x04 \x01(\x08H\x00\x42\x08\n\x06\x61nswer\"(\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x18\n\x08\x45nvelope\x12\x0c\n\x04part\x18\x01 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,31 +29,33 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_STAMP']._serialized_start=86
   _globals['_STAMP']._serialized_end=109
   _globals['_VERSION']._serialized_start=112
-  _globals['_VERSION']._serialized_end=662
-  _globals['_VERSION_WEIGHTSENTRY']._serialized_start=570
-  _globals['_VERSION_WEIGHTSENTRY']._serialized_end=644
-  _globals['_CHUNK']._serialized_start=664
-  _globals['_CHUNK']._serialized_end=697
-  _globals['_ARRAY']._serialized_start=699
-  _globals['_ARRAY']._serialized_end=780
-  _globals['_SEGMENT']._serialized_start=782
-  _globals['_SEGMENT']._serialized_end=842
-  _globals['_TASK']._serialized_start=845
-  _globals['_TASK']._serialized_end=1137
-  _globals['_EVALUATIONTASK']._serialized_start=1139
-  _globals['_EVALUATIONTASK']._serialized_end=1260
-  _globals['_EVALUATIONANSWER']._serialized_start=1263
-  _globals['_EVALUATIONANSWER']._serialized_end=1411
-  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_start=1366
-  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_end=1411
-  _globals['_SOLVETASK']._serialized_start=1414
-  _globals['_SOLVETASK']._serialized_end=1745
-  _globals['_COOLING']._serialized_start=1747
-  _globals['_COOLING']._serialized_end=1850
-  _globals['_REPLY']._serialized_start=1852
-  _globals['_REPLY']._serialized_end=1970
-  _globals['_FAILURE']._serialized_start=1972
-  _globals['_FAILURE']._serialized_end=2012
-  _globals['_ENVELOPE']._serialized_start=2014
-  _globals['_ENVELOPE']._serialized_end=2038
+  _globals['_VERSION']._serialized_end=813
+  _globals['_VERSION_WEIGHTSENTRY']._serialized_start=721
+  _globals['_VERSION_WEIGHTSENTRY']._serialized_end=795
+  _globals['_SEGMENTSUMMARY']._serialized_start=815
+  _globals['_SEGMENTSUMMARY']._serialized_end=891
+  _globals['_CHUNK']._serialized_start=893
+  _globals['_CHUNK']._serialized_end=926
+  _globals['_ARRAY']._serialized_start=928
+  _globals['_ARRAY']._serialized_end=1009
+  _globals['_SEGMENT']._serialized_start=1011
+  _globals['_SEGMENT']._serialized_end=1110
+  _globals['_TASK']._serialized_start=1113
+  _globals['_TASK']._serialized_end=1405
+  _globals['_EVALUATIONTASK']._serialized_start=1407
+  _globals['_EVALUATIONTASK']._serialized_end=1528
+  _globals['_EVALUATIONANSWER']._serialized_start=1531
+  _globals['_EVALUATIONANSWER']._serialized_end=1679
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_start=1634
+  _globals['_EVALUATIONANSWER_LABELSENTRY']._serialized_end=1679
+  _globals['_SOLVETASK']._serialized_start=1682
+  _globals['_SOLVETASK']._serialized_end=2013
+  _globals['_COOLING']._serialized_start=2015
+  _globals['_COOLING']._serialized_end=2118
+  _globals['_REPLY']._serialized_start=2120
+  _globals['_REPLY']._serialized_end=2238
+  _globals['_FAILURE']._serialized_start=2240
+  _globals['_FAILURE']._serialized_end=2280
+  _globals['_ENVELOPE']._serialized_start=2282
+  _globals['_ENVELOPE']._serialized_end=2306
 # @@protoc_insertion_point(module_scope)

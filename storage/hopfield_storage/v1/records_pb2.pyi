@@ -66,6 +66,10 @@ class Version(google.protobuf.message.Message):
     UNSTABLE_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
     LONGEST_LABEL_FIELD_NUMBER: builtins.int
+    SUMMARIES_FIELD_NUMBER: builtins.int
+    REMOVALS_FIELD_NUMBER: builtins.int
+    REMOVED_BYTES_FIELD_NUMBER: builtins.int
+    LONGEST_METADATA_FIELD_NUMBER: builtins.int
     format: builtins.int
     id: builtins.str
     """Random, so a name that is deleted and made again never meets an old cache entry."""
@@ -76,6 +80,10 @@ class Version(google.protobuf.message.Message):
     """The next default label."""
     longest_label: builtins.int
     """The bytes in the longest label. Format 1 does not have it."""
+    removed_bytes: builtins.int
+    """About how many stored bytes belong to those rows."""
+    longest_metadata: builtins.int
+    """The bytes in the longest metadata."""
     @property
     def network(self) -> hopfield.v1.hopfield_pb2.Network: ...
     @property
@@ -98,6 +106,16 @@ class Version(google.protobuf.message.Message):
     def names(self) -> global___Array:
         """The bytes of a hopfield.v1.Names."""
 
+    @property
+    def summaries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SegmentSummary]:
+        """One for each segment. Format 1 has none."""
+
+    @property
+    def removals(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Chunk]:
+        """The rows that were forgotten or replaced but are still in the segments, in the order of their
+        removal. Each is a little-endian int32: its position among all the segments' rows.
+        """
+
     def __init__(
         self,
         *,
@@ -113,12 +131,40 @@ class Version(google.protobuf.message.Message):
         unstable: global___Array | None = ...,
         names: global___Array | None = ...,
         longest_label: builtins.int | None = ...,
+        summaries: collections.abc.Iterable[global___SegmentSummary] | None = ...,
+        removals: collections.abc.Iterable[global___Chunk] | None = ...,
+        removed_bytes: builtins.int = ...,
+        longest_metadata: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_longest_label", b"_longest_label", "longest_label", b"longest_label", "names", b"names", "network", b"network", "thresholds", b"thresholds", "unstable", b"unstable"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_longest_label", b"_longest_label", "format", b"format", "id", b"id", "longest_label", b"longest_label", "names", b"names", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "segments", b"segments", "spelling", b"spelling", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_longest_label", b"_longest_label", "format", b"format", "id", b"id", "longest_label", b"longest_label", "longest_metadata", b"longest_metadata", "names", b"names", "network", b"network", "next_label", b"next_label", "output_spelling", b"output_spelling", "removals", b"removals", "removed_bytes", b"removed_bytes", "segments", b"segments", "spelling", b"spelling", "summaries", b"summaries", "thresholds", b"thresholds", "unstable", b"unstable", "weights", b"weights"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_longest_label", b"_longest_label"]) -> typing.Literal["longest_label"] | None: ...
 
 global___Version = Version
+
+@typing.final
+class SegmentSummary(google.protobuf.message.Message):
+    """What can be known of a segment without reading it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    rows: builtins.int
+    @property
+    def metadata(self) -> global___Chunk:
+        """The rows' JSON texts, one after another. Left out if no row has any."""
+
+    def __init__(
+        self,
+        *,
+        rows: builtins.int = ...,
+        metadata: global___Chunk | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["metadata", b"metadata"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["metadata", b"metadata", "rows", b"rows"]) -> None: ...
+
+global___SegmentSummary = SegmentSummary
 
 @typing.final
 class Chunk(google.protobuf.message.Message):
@@ -175,8 +221,14 @@ class Segment(google.protobuf.message.Message):
     PATTERNS_FIELD_NUMBER: builtins.int
     OUTPUTS_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
+    COUNTS_FIELD_NUMBER: builtins.int
+    METADATA_ENDS_FIELD_NUMBER: builtins.int
     patterns: builtins.bytes
     outputs: builtins.bytes
+    counts: builtins.bytes
+    """A little-endian uint32 for each row: how often it was repeated. Left out if all are 1."""
+    metadata_ends: builtins.bytes
+    """A little-endian uint32 for each row: where its text ends in the summary's `metadata`."""
     @property
     def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
@@ -185,8 +237,10 @@ class Segment(google.protobuf.message.Message):
         patterns: builtins.bytes = ...,
         outputs: builtins.bytes = ...,
         labels: collections.abc.Iterable[builtins.str] | None = ...,
+        counts: builtins.bytes = ...,
+        metadata_ends: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "outputs", b"outputs", "patterns", b"patterns"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels", "metadata_ends", b"metadata_ends", "outputs", b"outputs", "patterns", b"patterns"]) -> None: ...
 
 global___Segment = Segment
 

@@ -22,7 +22,8 @@ def run(
         stop=stop,
     )
     # The server that merges the slices has not loaded the labels.
-    labels = {index: network.table.label(index) for index in found.mentioned()}
+    mentioned = found.mentioned()
+    labels = dict(zip(mentioned, network.table.labels_of(mentioned), strict=True))
     return records.EvaluationAnswer(counts=json.dumps(vars(found)), labels=labels)
 
 

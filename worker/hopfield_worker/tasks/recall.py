@@ -14,6 +14,7 @@ from hopfield_core import Bits, Options, Stop, bits_from_bytes
 from hopfield_storage.defaults import max_iterations
 from hopfield_storage.networks.cache import LoadedNetwork
 from hopfield_storage.v1 import records_pb2 as records
+from hopfield_worker.real_probes import real_probes
 from hopfield_worker.results import plain_results, write_columns
 
 DEFAULT_OPTIONS = Options(max_cycle_states=limits.CYCLE_STATES)
@@ -24,17 +25,20 @@ def run(network: LoadedNetwork, task: records.Task, stop: Stop, counts: Counter[
     request, version = task.recall, network.version
     reverse = request.options.reverse
     shape, width = (version.output_shape, version.output_width) if reverse else (version.shape, version.width)
-    probes = bits_from_bytes(request.probes.packed, width)
     options = _core_options(request, shape, width)
-    if request.HasField("start_values"):
+    if version.real:
+        probes, options = real_probes(request, options, width)
+    elif request.HasField("start_values"):
         probes, options = _from_start_values(request, options, binary=version.binary)
+    else:
+        probes = bits_from_bytes(request.probes.packed, width)
     runs = network.memory.recall(probes, options, stop)
     outcomes = runs.outcomes.tobytes()
     for outcome, number in OUTCOME_NUMBERS.items():
         counts[outcome] += outcomes.count(number)
 
     response = pb.RecallResponse()
-    write_columns(response.columns.add(), network, task, runs, width)
+    write_columns(response.columns.add(), network, task, runs, options)
     return pb.RecallResponse(results=plain_results(response.columns[0])) if task.plain else response
 
 
