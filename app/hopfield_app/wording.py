@@ -17,7 +17,8 @@ def size_of(shape: Sequence[int]) -> str:
     """A shape in words. A picture's width comes first, as people usually give it."""
     if len(shape) == 1:
         return counted(shape[0], "neuron")
-    return "×".join(map(str, reversed(shape) if len(shape) == 2 else shape))
+    is_picture = len(shape) == 2 or tuple(shape[2:]) == (3,)
+    return "×".join(map(str, (shape[1], shape[0], *shape[2:]) if is_picture else shape))
 
 
 def listed(texts: Sequence[str], most: int = 8) -> str:
@@ -28,6 +29,10 @@ def listed(texts: Sequence[str], most: int = 8) -> str:
 def energy_text(energy: float) -> str:
     # Adding zero turns -0.0 into 0.0.
     return f"{energy + 0:,.0f}" if abs(energy) >= 1e4 else f"{energy + 0:.5g}"
+
+
+def distance_text(distance: float) -> str:
+    return f"{distance:,.0f}" if distance >= 1000 else f"{distance:.4g}"
 
 
 def printable(text: str) -> str:

@@ -195,9 +195,8 @@ def test_each_failure_has_its_code(command, shapes):
     command("store", shapes).failed(2, "--weights")
     command("recall", shapes, "absent\x1b.png").failed(3, r"absent\x1b.png", "No such file")
     command("show", f"{shapes}-absent").failed(4)
-    Path("shapes/cat.png").rename("dog.png")
-    command("store", shapes, "dog.png").failed(5, "'dog'", "'cat'")
-    command("recall", shapes, "dog.png", "--top", 10**6).failed(6)
+    command("create", shapes, "8x8").failed(5, "already")
+    command("recall", shapes, "shapes/cat.png", "--top", 10**6).failed(6)
 
 
 def test_tokens_tls_and_absent_servers(command, rig, monkeypatch):

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
-from hopfield import Client, Names, Network
+from hopfield import Names, Neurons
+from hopfield.wire.packing import Array
+from hopfield_app.commands.input_format import InputFormat
 from hopfield_app.commands.options import client_setting
 from hopfield_app.display.terminal import working
+from hopfield_app.files.categories import columns_of
 from hopfield_app.files.folders import files_in
 from hopfield_app.files.formats import PICTURES, suffix
-from hopfield_app.files.patterns import Layout, Patterns, Shape
+from hopfield_app.files.levels import CHANNELS, Levels, is_colour, is_picture
+from hopfield_app.files.patterns import Layout, Patterns, Shape, note
 from hopfield_app.files.reading import read
 
 PANEL = "Files"
@@ -26,23 +31,6 @@ OutputColumns = Annotated[
     str | None,
     client_setting("outputs", "A table's columns of outputs, for pairs.", PANEL, metavar="COLUMNS"),
 ]
-
-
-@dataclass(frozen=True)
-class InputFormat:
-    """What a network asks of the patterns and probes that it is given. A new network asks nothing."""
-
-    shape: Shape | None = None
-    names: Names | None = None
-    cropped: bool = False
-
-
-def input_format(client: Client, network: Network, *, reverse: bool = False) -> InputFormat:
-    """With `reverse`, the probes are the outputs of pairs."""
-    names = client.names(network.name)
-    if reverse:
-        return InputFormat(network.output_shape or network.shape, Names(names.outputs, names.neurons))
-    return InputFormat(network.shape, names, network.cropped)
 
 
 @dataclass(frozen=True)
@@ -73,6 +61,7 @@ class FileOptions:
         str | None,
         client_setting("columns", "Its neurons, in order: a,b,c or first:last.", PANEL, metavar="COLUMNS"),
     ] = None
+    hex: Annotated[bool, client_setting("hex", "A column holds codes in hex, such as hashes.", PANEL)] = False
 
     def read(
         self,
@@ -80,10 +69,18 @@ class FileOptions:
         expected: InputFormat,
         *,
         outputs: str | None = None,
+        metadata: str | None = None,
         allow_unknown: bool = False,
     ) -> Patterns:
-        if self.crop and not any(suffix(file) in PICTURES for file in files_in(files, quietly=True)):
+        may_matter = self.crop or expected.real
+        has_pictures = may_matter and any(suffix(file) in PICTURES for file in files_in(files, quietly=True))
+        if self.crop and not has_pictures:
             raise typer.BadParameter("none of the files is a picture", param_hint="--crop")
+        shape, colour = expected.shape, None
+        if expected.real and shape and is_picture(shape):
+            colour = is_colour(shape)
+        if self.size:
+            shape = (*_shape(self.size), *[CHANNELS] * bool(colour))
         with working("Reading") as advance:
 
             def track(paths: list[Path]) -> Iterator[Path]:
@@ -91,9 +88,10 @@ class FileOptions:
                     yield path
                     advance(done, len(paths))
 
-            return read(
+            patterns = read(
                 *files,
-                shape=_shape(self.size) if self.size else expected.shape,
+                neurons=Neurons.REAL if expected.real else None,
+                shape=shape,
                 scale=bool(self.size),
                 crop=self.crop or expected.cropped,
                 layout=self.layout,
@@ -104,16 +102,44 @@ class FileOptions:
                 columns=self.columns.split(",") if self.columns else (),
                 outputs=outputs.split(",") if outputs else (),
                 names=expected.names,
+                metadata=metadata.split(",") if metadata else (),
+                hex=self.hex,
+                colour=colour,
+                levels=expected.levels,
                 track=track,
             )
+        _note_other_levels(patterns, expected, has_pictures=has_pictures)
+        return patterns
 
-    def read_masks(self, file: Path, expected: InputFormat) -> Patterns:
+    def read_masks(self, file: Path, expected: InputFormat) -> Array:
         """A mask lies over the probe as the network sees it, so it is never cropped.
 
         Nor is it scaled if the probe is cropped, since a mask of the whole page would then miss its place.
+        It has one value for the three channels of a pixel, and for the categories of a column.
         """
-        size = None if self.crop or expected.cropped else self.size
-        return FileOptions(size, layout=self.layout).read([file], InputFormat(expected.shape, expected.names))
+        options = FileOptions(None if self.crop or expected.cropped else self.size, layout=self.layout)
+        shape, names = expected.shape, expected.names
+        if expected.real and shape and is_colour(shape):
+            masks = options.read([file], InputFormat(shape[:2])).states
+            return masks[..., np.newaxis].repeat(CHANNELS, axis=-1) > 0
+        columns = columns_of(names.neurons) if expected.real and names else []
+        if not any(column.categories for column in columns):
+            return options.read([file], InputFormat(shape, names)).states > 0
+        titles = Names([column.title for column in columns])
+        masks = options.read([file], InputFormat((len(columns),), titles)).states
+        owners = {neuron: index for index, column in enumerate(columns) for neuron in column.neurons}
+        return masks[:, [owners[neuron] for neuron in sorted(owners)]] > 0
+
+
+def _note_other_levels(patterns: Patterns, expected: InputFormat, *, has_pictures: bool) -> None:
+    """Picture files are brought to the network's levels. Arrays are not, since their numbers are given."""
+    if (levels := expected.levels) is None or not (has_pictures or is_picture(expected.shape or ())):
+        return
+    own = Levels.of(patterns.states)
+    if has_pictures and levels != Levels():
+        note(f"read the pictures as {levels}, like the network's patterns")
+    elif {own, levels} == {Levels(), Levels(0, 255)}:
+        note(f"these values lie on a scale of {own}, but the network's on {levels}: scale them alike")
 
 
 def _shape(size: str) -> Shape:

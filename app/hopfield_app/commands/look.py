@@ -5,18 +5,20 @@ from typing import Annotated
 
 import typer
 
-from hopfield import Client, InvalidArgument, Network, Stored
+from hopfield import Client, InvalidArgument, Neurons, NotFound, Stored
 from hopfield_app.commands.options import AsJson, NetworkName, Seed, client_setting, path_setting
-from hopfield_app.display.blocks import Card, show_cards
-from hopfield_app.display.networks import show_evaluation, show_networks, summary
+from hopfield_app.display.networks import show_evaluation, show_networks
 from hopfield_app.display.scripts import print_json, print_json_list
+from hopfield_app.display.stored import show_stored
 from hopfield_app.display.terminal import say, working
 from hopfield_app.extras import needs
 from hopfield_app.files.formats import PLOTS
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.writing import check_out, check_target, write_patterns
+from hopfield_app.wording import listed
 
 MOST_DRAWN = 24
+MOST_PLOTTED = 60
 
 
 def list_networks(client: Client, as_json: AsJson = False) -> None:
@@ -34,6 +36,14 @@ def list_networks(client: Client, as_json: AsJson = False) -> None:
 def show(
     client: Client,
     name: NetworkName,
+    labels: Annotated[
+        list[str] | None, typer.Argument(metavar="LABEL", help="Only the patterns with these labels.")
+    ] = None,
+    start: Annotated[int, client_setting("start", "Skip this many patterns.", min=0, metavar="N")] = 0,
+    count: Annotated[
+        int | None,
+        client_setting("count", f"How many (it draws {MOST_DRAWN}, and writes all).", min=1, metavar="N"),
+    ] = None,
     out: Annotated[
         Path | None, path_setting("out", "Write the patterns: a folder, table, .npy or .npz.")
     ] = None,
@@ -44,6 +54,8 @@ def show(
     """Show a network and its patterns.
 
     hopfield show shapes
+    hopfield show shapes heart key
+    hopfield show hashes --start 500000 --count 10
     hopfield show shapes --plot patterns.png --plot-weights weights.png
     """
     paths = [path for path in (out, plot, plot_weights) if path]
@@ -52,18 +64,30 @@ def show(
     network = client.describe(name)
     if (out or plot) and not network.pattern_count:
         raise InvalidArgument(f"network {name!r} has no patterns to write or plot")
+    real = network.neurons == Neurons.REAL
     if out:
-        check_out(out, network.pattern_count, network.shape)
+        # How many there are is checked again once they have come.
+        check_out(out, 1, network.shape, real=real)
     for path in filter(None, [plot, plot_weights]):
         check_target(path, PLOTS)
 
+    # One more than is drawn tells whether there are others with these labels.
+    page = count or (None if out or as_json else MOST_PLOTTED if plot else MOST_DRAWN + 1)
     with working("Fetching"):
-        stored = client.patterns(name) if network.pattern_count else None
+        has_patterns = network.pattern_count or labels
+        stored = (
+            client.patterns(name, labels=labels or None, start=start, count=page) if has_patterns else None
+        )
         weights = client.get_weights(name) if plot_weights else None
+    if stored is not None and not len(stored):
+        among = f" with the labels {listed(labels)}" if labels else ""
+        raise NotFound(
+            f"network {name!r} has no patterns{among}{f' past the first {start:,}' if start else ''}"
+        )
     with working("Writing"), needs("cli"):
         if out and stored:
-            titles = list(stored.names.neurons), list(stored.names.outputs)
-            write_patterns(out, Patterns(stored.patterns, stored.labels, stored.outputs, None, *titles))
+            check_out(out, len(stored), network.shape, real=real)
+            write_patterns(out, _as_patterns(stored))
         if plot or plot_weights:
             from hopfield_app.display import plots
         if plot and stored:
@@ -72,9 +96,9 @@ def show(
             plots.plot_weights(plot_weights, network, weights)
 
     if as_json:
-        print_json({**vars(stored.network if stored else network), "labels": stored.labels if stored else []})
+        print_json({**vars(stored.network if stored else network), **_listing(stored)})
         return
-    _show_network(stored.network if stored else network, stored)
+    show_stored(network, stored, start, count or MOST_DRAWN, by_label=bool(labels))
     for path in paths:
         say(f"Wrote {path}", "dim")
 
@@ -84,7 +108,7 @@ def evaluate(
     name: NetworkName,
     noise: Annotated[
         str | None,
-        client_setting("noise", "Shares to flip and to erase: 0.1,0.2 (0 to 0.4).", metavar="SHARES"),
+        client_setting("noise", "Shares of noise, and to erase: 0.1,0.2 (0 to 0.4).", metavar="SHARES"),
     ] = None,
     probes: Annotated[
         int | None, client_setting("probes", "Probes at each level (300).", metavar="N")
@@ -118,18 +142,16 @@ def evaluate(
         say(f"Wrote {plot}", "dim")
 
 
-def _show_network(network: Network, stored: Stored | None) -> None:
-    say(summary(network), "bold")
-    symmetry = "symmetric" if network.symmetric else "not symmetric with a zero diagonal"
-    say(f"{network.neurons} neurons, weights {symmetry}, version {network.version}")
-    if network.cropped:
-        say("Pictures are cropped to their ink, and scaled to this size")
-    if not stored:
-        return
-    for title, side in (("", stored.patterns), ("outputs", stored.outputs)):
-        if side is not None:
-            say(title, "bold")
-            shown = zip(side[:MOST_DRAWN], stored.labels, strict=False)
-            show_cards([Card(state, [label]) for state, label in shown], across=4)
-    if len(stored) > MOST_DRAWN:
-        say(f"... and {len(stored) - MOST_DRAWN:,} more: --out writes them all", "dim")
+def _as_patterns(stored: Stored) -> Patterns:
+    return Patterns(
+        stored.patterns,
+        stored.labels,
+        stored.outputs,
+        columns=list(stored.names.neurons),
+        output_columns=list(stored.names.outputs),
+        metadata=stored.metadata if any(stored.metadata) else None,
+    )
+
+
+def _listing(stored: Stored | None) -> dict[str, object]:
+    return {field: getattr(stored, field) if stored else [] for field in ("labels", "counts", "metadata")}

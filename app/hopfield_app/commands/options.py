@@ -44,6 +44,10 @@ def number_list(text: str | None, option: str) -> float | list[float] | None:
 NetworkName = Annotated[str, typer.Argument(metavar="NAME", help="The network's name.", show_default=False)]
 AsJson = Annotated[bool, client_setting("json", "Print JSON, for scripts.")]
 Seed = Annotated[int, client_setting("seed", "Seeds all that is random.", min=0, metavar="N")]
+Beta = Annotated[
+    float | None,
+    client_setting("beta", "Real values: lower it to average patterns (infinite).", metavar="X"),
+]
 ExternalInputFile = Annotated[
     Path | None, path_setting("external-input", "A number for each neuron, added to its field.")
 ]

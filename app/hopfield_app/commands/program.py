@@ -5,20 +5,21 @@ from collections.abc import Sequence
 
 import typer
 
-from hopfield_app.commands import change, demo, jobs, look, recall, service, solve, transfer
+from hopfield_app.commands import change, demo, jobs, look, recall, service, solve, store, transfer
 from hopfield_app.commands.file_options import FileOptions
 from hopfield_app.commands.options import Command, connect, with_option_group
 from hopfield_app.failures import UsageError
 
 CLIENT_COMMANDS: dict[str, dict[str, Command]] = {
     "Store, recall and solve": {
-        "store": change.store,
+        "store": store.store,
         "recall": recall.recall,
         "energy": recall.energy,
         "solve": solve.solve,
     },
     "Look": {"list": look.list_networks, "show": look.show, "evaluate": look.evaluate},
     "Manage": {
+        "create": store.create,
         "forget": change.forget,
         "retrain": change.retrain,
         "delete": change.delete,

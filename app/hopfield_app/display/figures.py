@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from hopfield.wire.packing import Array
 from hopfield_app.files.formats import suffix
+from hopfield_app.files.levels import Levels, is_picture
 from hopfield_app.files.writing import whole_file
 from hopfield_app.wording import escaped, printable, shortened
 
@@ -57,34 +58,39 @@ def caption(text: str, most: int) -> str:
     return shortened("".join(spelt), most)
 
 
-def draw_state(axes: Axes, state: Array, known: Array | None = None) -> None:
-    colours = np.array([to_rgb(colour) for colour in (PAPER, INK, UNKNOWN, "white")], np.float32)
-    shades = (state > 0).astype(np.uint8)
-    if known is not None:
-        shades[known <= 0] = 2
-    grid = _folded(shades, spare=3)
-    step = math.ceil(max(grid.shape) / MOST_PIXELS_ACROSS)
-    axes.imshow(
-        colours[grid[::step, ::step]], interpolation="nearest" if max(grid.shape) <= 128 else "antialiased"
+def state_colours(state: Array, known: Array | None = None, levels: Levels | None = None) -> Array:
+    """Rows by columns of red, green and blue. `levels` is given for a real-valued state."""
+    paper, ink, unknown = (np.array(to_rgb(colour), np.float32) for colour in (PAPER, INK, UNKNOWN))
+    is_grid = is_picture(state.shape) if levels else state.ndim == 2
+    shades = levels.shades(state) if levels else (state > 0).astype(np.float32)
+    gaps = np.zeros(state.shape, bool) if known is None else known <= 0
+    if not is_grid:
+        shades, gaps = shades.reshape(-1, 1), gaps.reshape(-1, 1)
+    shades, gaps = np.atleast_3d(shades), np.atleast_3d(gaps).max(axis=2, keepdims=True)
+    colours = np.where(gaps, unknown, shades if levels and is_grid else paper + shades * (ink - paper))
+    if is_grid:
+        return colours
+    # A state that is not a picture is wrapped into rows, like text, and the last row is filled with white.
+    columns = state.size if state.size <= LONGEST_ROW else math.ceil(math.sqrt(state.size))
+    return np.pad(colours[:, 0], ((0, -state.size % columns), (0, 0)), constant_values=1).reshape(
+        -1, columns, 3
     )
+
+
+def draw_state(axes: Axes, state: Array, known: Array | None = None, levels: Levels | None = None) -> None:
+    grid = state_colours(state, known, levels)
+    step = math.ceil(max(grid.shape) / MOST_PIXELS_ACROSS)
+    axes.imshow(grid[::step, ::step], interpolation="nearest" if max(grid.shape) <= 128 else "antialiased")
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=FAINT, linewidth=0.5)
-    if state.ndim != 2 and max(grid.shape) <= 2 * LONGEST_ROW:
+    rows, columns, _ = grid.shape
+    if (rows, columns) != state.shape[:2] and max(rows, columns) <= 2 * LONGEST_ROW:
         # Neurons that are not pixels are unrelated to their neighbours, so lines are drawn between them.
-        rows, columns = grid.shape
         axes.hlines(np.arange(rows + 1) - 0.5, -0.5, columns - 0.5, "white", linewidth=0.8)
         axes.vlines(np.arange(columns + 1) - 0.5, -0.5, rows - 0.5, "white", linewidth=0.8)
 
 
-def _folded(shades: Array, spare: int) -> Array:
-    """Wraps a state that is not a picture into rows, like text, and fills the last row with `spare`."""
-    if shades.ndim == 2:
-        return shades
-    columns = shades.size if shades.size <= LONGEST_ROW else math.ceil(math.sqrt(shades.size))
-    return np.pad(shades.ravel(), (0, -shades.size % columns), constant_values=spare).reshape(-1, columns)
-
-
-def aspect(state: Array) -> float:
+def aspect(state: Array, levels: Levels | None = None) -> float:
     """Height over width, as `draw_state` draws it, within what a page has room for."""
-    rows, columns = _folded(np.zeros(state.shape, np.uint8), 0).shape
+    rows, columns, _ = state_colours(state, levels=levels).shape
     return float(np.clip(rows / columns, 0.2, 2))

@@ -13,8 +13,9 @@ from hopfield import Batch, Result, Trace
 from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
 from hopfield_app.display.recalls import ending, shift_text, verdict
+from hopfield_app.files.levels import Levels
 from hopfield_app.files.patterns import Patterns
-from hopfield_app.wording import energy_text
+from hopfield_app.wording import distance_text, energy_text
 
 MOST_RUNS = 6
 MOST_FRAMES = 8
@@ -29,6 +30,14 @@ class TracedRun:
     result: Result
     trace: Trace
     known: Array | None
+    given_levels: Levels | None = None
+
+    @property
+    def levels(self) -> Levels | None:
+        """None for a network of bits."""
+        if self.result.above_noise is not None:
+            return None
+        return self.given_levels or Levels.for_drawing(self.trace.states[-1:])
 
     @property
     def steps(self) -> list[int]:
@@ -48,16 +57,16 @@ class TracedRun:
         return self.result.iterations - self.result.period if self.result.period else math.inf
 
 
-def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
-    """Draws the first few traced runs."""
+def plot_runs(path: Path, probes: Patterns, batch: Batch, levels: Levels | None = None) -> None:
+    """Draws the first few traced runs. Real values are shaded between `levels`, or else by the result."""
     runs = [
-        TracedRun(name, result, result.trace, None if probes.known is None else probes.known[row])
+        TracedRun(name, result, result.trace, None if probes.known is None else probes.known[row], levels)
         for row, (name, result) in enumerate(zip(probes.names, batch[:MOST_RUNS], strict=False))
         if result.trace
     ]
     frames = max(run.frame_count for run in runs)
     strip = max(LEAST_STRIP, frames * FRAME)
-    frame_height = 0.9 * strip / frames * aspect(runs[0].result.state)
+    frame_height = 0.9 * strip / frames * aspect(runs[0].result.state, runs[0].levels)
     width, height = LEFT + strip + RIGHT, HEAD + frame_height + 0.15 + CURVE + FOOT
     across = min(len(runs), 2 if frames <= 5 else 1)
     with figure(path, across * width, math.ceil(len(runs) / across) * height) as drawn:
@@ -72,7 +81,9 @@ def plot_runs(path: Path, probes: Patterns, batch: Batch) -> None:
 def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:
     result, most = run.result, int(5 * width)
     title = caption(run.name, most) + (f" → {caption(found, most + 8)}" if (found := verdict(result)) else "")
-    nearest = f", distance {result.nearest[0].distance:,} to the nearest" if result.nearest else ""
+    nearest = (
+        f", distance {distance_text(result.nearest[0].distance)} to the nearest" if result.nearest else ""
+    )
     shift = "" if result.shift is None else f", shift {shift_text(result.shift)}"
     axes = place(drawn, left, top + 0.1, width, 0.4)
     axes.set_axis_off()
@@ -86,13 +97,13 @@ def _draw_strip(drawn: Figure, run: TracedRun, left: float, top: float, pitch: f
     frames = [(run.trace.states[step], None if step else mask, step) for step in run.steps]
     for index, (state, known, step) in enumerate(frames):
         axes = place(drawn, left + (index + 0.05) * pitch, top, 0.9 * pitch, height)
-        draw_state(axes, state, known)
+        draw_state(axes, state, known, run.levels)
         cycling = step >= run.cycle_start
         name = f"{step:,}" if step else "probe"
         axes.set_title(f"{name} · cycle" if cycling else name, color=ACCENT if cycling else FAINT, pad=3)
     if run.result.output is not None:
         axes = place(drawn, left + (len(frames) + 0.05) * pitch, top, 0.9 * pitch, height)
-        draw_state(axes, run.result.output)
+        draw_state(axes, run.result.output, levels=run.levels and Levels.for_drawing(run.result.output[None]))
         axes.set_title("output", color=FAINT, pad=3)
 
 

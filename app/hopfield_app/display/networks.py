@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
-from hopfield import Couple, Evaluation, Network, Report, Rule
+from hopfield import Couple, Evaluation, Network, Report, Rule, Similarity
 from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, show_table
-from hopfield_app.wording import counted, listed, size_of
+from hopfield_app.wording import counted, distance_text, listed, size_of
 
 BAR_WIDTH = 25
 MOST_COUPLES = 10
 
 
 def rule_of(network: Network) -> str:
+    """A real-valued network has only one rule, so its similarity stands in that place."""
+    if network.similarity:
+        return network.similarity.value
     same = network.rule == network.rule_in_force
     return network.rule.value if same else f"{network.rule} ({network.rule_in_force})"
 
@@ -27,7 +30,8 @@ def summary(network: Network) -> str:
         )
         return f"{network.name}: given weights, {sizes_of(network)}{references}"
     held = counted(network.pattern_count, "pair" if network.output_shape else "pattern")
-    return f"{network.name}: {held} of {sizes_of(network)}, rule {rule_of(network)}"
+    kind = "real values, similarity" if network.similarity else "rule"
+    return f"{network.name}: {held} of {sizes_of(network)}, {kind} {rule_of(network)}"
 
 
 def show_report(done: str, report: Report, *, as_json: bool) -> None:
@@ -36,11 +40,11 @@ def show_report(done: str, report: Report, *, as_json: bool) -> None:
         return
     say(f"{done} {summary(report.network)}")
     if report.unstable:
-        mend = (
-            ""
-            if report.network.rule_in_force == Rule.DENSE
-            else " `hopfield retrain` with dense holds them all."
-        )
+        mend = ""
+        if report.network.similarity == Similarity.DOT:
+            mend = " `hopfield retrain --similarity euclidean` holds them all."
+        elif report.network.rule_in_force != Rule.DENSE:
+            mend = " `hopfield retrain` with dense holds them all."
         say(f"{len(report.unstable):,} will not be recalled: {listed(report.unstable)}.{mend}", "yellow")
     if report.network.rule == Rule.GIVEN and not report.network.symmetric:
         say("The weights are asymmetric or have a diagonal, so recall may not settle.", "yellow")
@@ -62,7 +66,7 @@ def show_networks(networks: Sequence[Network]) -> None:
 def show_evaluation(evaluation: Evaluation) -> None:
     say(summary(evaluation.network), "bold")
     damages = [
-        ("flipped", evaluation.recall, evaluation.optimum),
+        ("noise" if evaluation.network.similarity else "flipped", evaluation.recall, evaluation.optimum),
         ("erased", evaluation.erased_recall, evaluation.erased_optimum),
     ]
     for damage, recall, optimum in damages:
@@ -75,7 +79,8 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if strangers := strangers_text(evaluation):
         say(strangers)
     if evaluation.max_distance is not None:
-        say(f"For a verdict by distance alone, recall with `--max-distance {evaluation.max_distance}`.")
+        distance = distance_text(evaluation.max_distance).replace(",", "")
+        say(f"For a verdict by distance alone, recall with `--max-distance {distance}`.")
     _show_couples("Near-duplicates, which noise confuses:", evaluation.near_duplicates)
     _show_couples("Pairs with one input and different outputs:", evaluation.conflicts)
     if evaluation.suggestion:
@@ -100,6 +105,6 @@ def _show_couples(title: str, couples: Sequence[Couple]) -> None:
     if couples:
         say(title, "yellow")
     for couple in couples[:MOST_COUPLES]:
-        say(f"  {couple.first} and {couple.second}, at distance {couple.distance:,}")
+        say(f"  {couple.first} and {couple.second}, at distance {distance_text(couple.distance)}")
     if len(couples) > MOST_COUPLES:
         say("  ... and more, which --json lists", "dim")

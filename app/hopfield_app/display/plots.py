@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from hopfield import Evaluation, Network, Rule, Solution, Stored, Weights
+from hopfield import Evaluation, Network, Rule, Similarity, Solution, Stored, Weights
 from hopfield.wire.packing import Array
 from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
 from hopfield_app.display.networks import strangers_text, summary
 from hopfield_app.display.solutions import value_text
+from hopfield_app.files.levels import Levels
+from hopfield_app.wording import distance_text
 
 MOST_PATTERNS = 60
 MOST_WEIGHTS_ACROSS = 1024
@@ -22,8 +24,13 @@ CELL, PAGE, LEAST_PAGE, MARGIN, HEAD, LABEL = 1.1, 9.0, 5.5, 0.2, 0.5, 0.3
 
 
 def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
+    network = evaluation.network
     panels = [
-        ("neurons flipped", evaluation.recall, evaluation.optimum),
+        (
+            "noise, as a share of the range" if evaluation.network.similarity else "neurons flipped",
+            evaluation.recall,
+            evaluation.optimum,
+        ),
         ("neurons erased, in one block", evaluation.erased_recall, evaluation.erased_optimum),
     ]
     with figure(path, 9.6, 4.5) as drawn:
@@ -31,7 +38,9 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
         for index, (damage, *curves) in enumerate(panels):
             shares, recall, optimum = np.array(sorted(zip(evaluation.noise, *curves, strict=True))).T
             axes = place(drawn, 0.8 + 4.65 * index, HEAD + 0.1, 3.85, 2.85)
-            axes.plot(shares, recall, "o-", color=ACCENT, label=evaluation.network.rule_in_force.value)
+            axes.plot(
+                shares, recall, "o-", color=ACCENT, label=(network.similarity or network.rule_in_force).value
+            )
             axes.plot(shares, optimum, ".--", color=INK, linewidth=1, label="optimum: the nearest pattern")
             axes.set(xlabel=damage, ylabel="probes recalled exactly", ylim=(-0.03, 1.03))
             for axis in (axes.xaxis, axes.yaxis):
@@ -39,7 +48,7 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
             axes.grid(axis="y", color=FAINT, alpha=0.2)
             axes.legend(frameon=False)
         distance = evaluation.max_distance
-        suggestion = "" if distance is None else f" Suggested max_distance: {distance:,}."
+        suggestion = "" if distance is None else f" Suggested max_distance: {distance_text(distance)}."
         drawn.text(MARGIN / drawn.get_figwidth(), 0.05, (strangers_text(evaluation) + suggestion).strip())
 
 
@@ -60,18 +69,22 @@ def plot_patterns(path: Path, stored: Stored) -> None:
     """The first patterns under their labels, each with its output below it."""
     count = min(len(stored), MOST_PATTERNS)
     sides = [side for side in (stored.patterns, stored.outputs) if side is not None]
+    is_real, is_scaled = stored.network.similarity, stored.network.similarity == Similarity.SCALED
+    levels = [Levels.for_drawing(side, by_neuron=is_scaled) if is_real else None for side in sides]
     across = min(count, int(PAGE / CELL) if count <= 40 else 10)
     cell = max(min(CELL, PAGE / across), min(2 * CELL, LEAST_PAGE / across))
-    heights = [0.88 * cell * aspect(side[0]) for side in sides]
+    heights = [0.88 * cell * aspect(side[0], each) for side, each in zip(sides, levels, strict=True)]
     pitch = LABEL + sum(heights) + 0.1 * (len(sides) - 1)
     width = max(LEAST_PAGE, across * cell) + 2 * MARGIN
     with figure(path, width, HEAD + math.ceil(count / across) * pitch + MARGIN) as drawn:
-        _draw_title(drawn, stored.network, f"; the first {count}" if count < len(stored) else "")
+        _draw_title(
+            drawn, stored.network, f"; {count} of them" if count < stored.network.pattern_count else ""
+        )
         for index in range(count):
             left, top = MARGIN + index % across * cell, HEAD + index // across * pitch + LABEL
-            for side, height in zip(sides, heights, strict=True):
+            for side, height, each in zip(sides, heights, levels, strict=True):
                 axes = place(drawn, left, top, 0.88 * cell, height)
-                draw_state(axes, side[index])
+                draw_state(axes, side[index], levels=each)
                 if side is stored.patterns:
                     axes.set_title(caption(stored.labels[index], int(13 * cell)), pad=3)
                 top += height + 0.1

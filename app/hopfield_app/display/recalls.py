@@ -10,8 +10,11 @@ from hopfield import Batch, Familiarity, Match, Outcome, Result
 from hopfield.wire.packing import Array
 from hopfield_app.display.blocks import Card, show_cards
 from hopfield_app.display.terminal import say, show_table
+from hopfield_app.display.values import fits_a_table, metadata_text, show_values, with_gaps
+from hopfield_app.files.categories import columns_of
+from hopfield_app.files.levels import Levels
 from hopfield_app.files.patterns import Patterns
-from hopfield_app.wording import counted, energy_text, shortened
+from hopfield_app.wording import counted, distance_text, energy_text, shortened
 
 MOST_DRAWN = 8
 MOST_LISTED = 40
@@ -54,13 +57,21 @@ def show_recalls(probes: Patterns, batch: Batch) -> None:
             if row:
                 say()
             say(names[row] if probes.labels else f"probe {names[row]}", "bold")
-            _draw(probes.states[row], known, result)
+            if probes.is_real:
+                _draw_real(probes, probes.states[row], known, result)
+            else:
+                _draw(probes.states[row], known, result)
             _explain(result, probes, known)
         return
     titles = ["probe", "verdict", "outcome", "iterations", "energy", "nearest", "distance"]
     if batch.shifts is not None:
         titles.append("shift")
-    rows = (_row(name, result) for name, result in zip(names, batch[:MOST_LISTED], strict=False))
+    listed = batch[:MOST_LISTED]
+    rows = [_row(name, result) for name, result in zip(names, listed, strict=False)]
+    if any(result.metadata for result in listed):
+        titles.append("metadata")
+        for cells, result in zip(rows, listed, strict=True):
+            cells.append(shortened(metadata_text(result.metadata), LONGEST_CELL))
     show_table(titles, rows, numeric=["iterations", "energy", "distance"])
     if len(batch) > MOST_LISTED:
         say(f"... and {len(batch) - MOST_LISTED:,} more: --out and --json give them all", "dim")
@@ -75,13 +86,40 @@ def _draw(probe: Array, known: Array | None, result: Result) -> None:
     else:
         cycle = enumerate(result.cycle[:MOST_CYCLE_STATES], 1)
         cards += [Card(state, [f"cycle {step}"]) for step, state in cycle]
-    if result.output is None:
-        show_cards(cards)
-    elif (result.output.ndim == 2) == (probe.ndim == 2):
-        show_cards([*cards, Card(result.output, ["output"])], across=3)
-    else:
-        show_cards(cards)
-        show_cards([Card(result.output, ["output"])])
+    _show_sides(cards, [] if result.output is None else [Card(result.output, ["output"])])
+
+
+def _draw_real(probes: Patterns, probe: Array, known: Array | None, result: Result) -> None:
+    """Named neurons are listed with their values, and others are drawn."""
+
+    def cards_of(
+        names: list[str] | None, captions: list[str], states: Array, known: Array | None
+    ) -> list[Card]:
+        if states.ndim == 2 and fits_a_table(names, columns := columns_of(names or (), titles)):
+            show_values(columns, captions, states)
+            return []
+        # Noise would stretch the scale of the probe, so it is drawn on that of the result.
+        levels = Levels.for_drawing(states[-1:])
+        return [Card(*each, levels) for each in zip(states, zip(captions), (known, None), strict=False)]
+
+    titles = probes.source.body.roles.titles if probes.source else []
+    cards = cards_of(
+        probes.columns, ["probe", "result"], np.stack([with_gaps(probe, known), result.state]), known
+    )
+    outputs = (
+        []
+        if result.output is None
+        else cards_of(probes.output_columns, ["output"], result.output[None], None)
+    )
+    _show_sides(cards, outputs)
+
+
+def _show_sides(cards: list[Card], outputs: list[Card]) -> None:
+    if cards and outputs and cards[0].is_picture == outputs[0].is_picture:
+        show_cards([*cards, *outputs], across=3)
+        return
+    for side in filter(None, [cards, outputs]):
+        show_cards(side)
 
 
 def _explain(result: Result, probes: Patterns, known: Array | None) -> None:
@@ -94,20 +132,25 @@ def _explain(result: Result, probes: Patterns, known: Array | None) -> None:
         say(run)
     if result.shift is not None:
         say(f"shift: {shift_text(result.shift)}")
-    if probes.columns and result.state.ndim == 1 and len(probes.columns) <= 128:
+    if result.metadata:
+        say(f"metadata: {metadata_text(result.metadata)}")
+    if probes.columns and not probes.is_real and result.state.ndim == 1 and len(probes.columns) <= 128:
         say(f"on: {', '.join(itertools.compress(probes.columns, result.state > 0)) or 'none'}")
     if result.nearest:
         count = result.state.size if known is None else int(np.count_nonzero(known))
         first, *rest = result.nearest
-        others = "".join(f", {each.label} at {each.distance:,}" for each in rest)
+        others = "".join(f", {each.label} at {distance_text(each.distance)}" for each in rest)
         neurons = counted(count, "neuron" if known is None else "known neuron")
-        say(f"nearest: {first.label} at distance {first.distance:,} of {neurons}{others}")
+        scope = "" if probes.is_real else f" of {neurons}"
+        say(f"nearest: {first.label} at distance {distance_text(first.distance)}{scope}{others}")
     if result.ambiguous:
         say("ambiguous: the nearest patterns tie", "yellow")
 
 
 def _row(name: str, result: Result) -> list[str]:
-    nearest = [result.nearest[0].label, f"{result.nearest[0].distance:,}"] if result.nearest else ["", ""]
+    nearest = (
+        [result.nearest[0].label, distance_text(result.nearest[0].distance)] if result.nearest else ["", ""]
+    )
     run = [result.outcome, f"{result.iterations:,}", energy_text(result.energy)]
     shift = [] if result.shift is None else [shift_text(result.shift)]
     return [shortened(cell, LONGEST_CELL) for cell in [name, verdict(result), *run, *nearest, *shift]]
@@ -118,8 +161,10 @@ def _kinds_of_verdict(batch: Batch) -> Iterator[str]:
     for label, familiarity, match in zip(batch.labels, batch.familiarities, batch.matches, strict=True):
         if label is not None:
             yield "recalled" if familiarity == Familiarity.FAMILIAR else "only similar to a pattern"
+        elif familiarity == Familiarity.UNFAMILIAR:
+            yield "unfamiliar"
         elif match:
-            yield "unfamiliar" if familiarity == Familiarity.UNFAMILIAR else match
+            yield match
 
 
 def _tally(words: Iterable[str]) -> str:

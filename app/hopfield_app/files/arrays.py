@@ -10,8 +10,9 @@ from hopfield.arguments import label_list
 from hopfield.wire.errors import one_each
 from hopfield.wire.packing import Array, numbers
 from hopfield_app.files.patterns import (
-    GREY_LEVELS_MEND,
+    OTHER_VALUES_MEND,
     THRESHOLD_MEND,
+    UNKNOWN_MEND,
     FileValues,
     Layout,
     Patterns,
@@ -32,7 +33,9 @@ def read_arrays(
     values = numbers(arrays[name], "patterns")
     beside = {key: arrays[key] for key in BESIDE_PATTERNS if key in arrays and key != name}
     states, known = as_neurons(path, values, options, beside.get("known"))
-    outputs = _checked(numbers(beside["outputs"], "outputs"), "outputs", "") if "outputs" in beside else None
+    outputs = numbers(beside["outputs"], "outputs") if "outputs" in beside else None
+    if outputs is not None:
+        outputs = _finite(outputs, "outputs") if options.real else _checked(outputs, "outputs", "")
     labels = as_labels(beside["labels"]) if "labels" in beside else None
     is_single = values.ndim == 1 or (values.shape == options.shape and options.layout != Layout.COLUMNS)
     if is_single:
@@ -78,21 +81,23 @@ def choose(
 def as_neurons(
     path: Path, values: Array, options: ReadOptions, known: Array | None = None
 ) -> tuple[Array, Array | None]:
-    """The values as on and off and, if any is unknown, where they are known."""
+    """The values as on and off, or as float32, and, if any is unknown, where they are known."""
     if known is not None:
         if not options.allow_unknown:
             raise InvalidArgument("its array 'known' marks unknown neurons, which only probes have: drop it")
         known = np.broadcast_to(known > 0, values.shape)
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         if not options.allow_unknown:
-            raise _bad_value(values, missing, "patterns", "only a probe may have unknown neurons. Fill it in")
+            raise _bad_value(values, missing, "patterns", UNKNOWN_MEND)
         known = ~missing if known is None else known & ~missing
+    if options.real:
+        return _finite(values, "patterns", known), known
     if options.threshold is not None and values.dtype != bool:
         values = (values >= options.threshold).view(np.int8)
         note_if_uniform(path.name, values, THRESHOLD_MEND)
     if known is not None:
         values = np.where(known, values, values.dtype.type(1))
-    return _checked(values, "patterns", GREY_LEVELS_MEND), known
+    return _checked(values, "patterns", OTHER_VALUES_MEND), known
 
 
 def as_labels(labels: Array) -> list[str]:
@@ -101,10 +106,25 @@ def as_labels(labels: Array) -> list[str]:
     return label_list((labels.astype(str) if labels.dtype.kind in "Sf" else labels).ravel().tolist())
 
 
-def _checked(values: Array, what: str, mend: str) -> Array:
-    """Refuses what the service would, while the file's name is still at hand."""
+def _finite(values: Array, what: str, known: Array | None = None) -> Array:
+    """Real values, with NaN at those that are not `known`."""
+    _check_not_empty(values, what)
+    with np.errstate(over="ignore"):
+        reals = values.astype(np.float32, copy=False)
+    faulty = ~np.isfinite(reals) if known is None else ~np.isfinite(reals) & known
+    if faulty.any():
+        raise _bad_value(values, faulty, what, "a value must be finite, and at most 3.4e38. Mend it")
+    return reals if known is None else np.where(known, reals, np.float32("nan"))
+
+
+def _check_not_empty(values: Array, what: str) -> None:
     if not values.size or not values.ndim:
         raise InvalidArgument(f"it holds no {what}")
+
+
+def _checked(values: Array, what: str, mend: str) -> Array:
+    """Refuses what the service would, while the file's name is still at hand."""
+    _check_not_empty(values, what)
     if values.dtype == bool:
         return values
     zero, minus = values == 0, values == -1

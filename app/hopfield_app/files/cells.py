@@ -102,6 +102,10 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def is_unknown(cell: str) -> bool:
+    return WORDS.get(cell.strip().casefold()) == CellKind.UNKNOWN
+
+
 def filled(cells: list[str]) -> list[str]:
     """The cells that are not empty, without the spaces around them."""
     return [text for cell in cells if (text := cell.strip())]

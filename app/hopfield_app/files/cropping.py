@@ -28,7 +28,8 @@ def cropped_to_ink(grey: Image.Image, ink: Array, size: tuple[int, int]) -> Imag
     # may shorten a thin tail, which moves the box's own centre, but hardly moves the centre of mass.
     centre = np.array(ndimage.center_of_mass(ink[top:bottom, left:right])[::-1]) + 0.5
     corner = np.clip(np.round(page_size / 2 - zoom * centre), 0, page_size - drawn_size).astype(int)
-    page = Image.new("L", tuple(page_size.tolist()), int(np.median(np.asarray(grey)[~ink])))
+    paper = float(np.median(np.asarray(grey)[~ink]))
+    page = Image.new(grey.mode, tuple(page_size.tolist()), paper if grey.mode == "F" else int(paper))
     page.paste(
         grey.crop(box).resize(tuple(drawn_size.tolist()), Image.Resampling.BOX), tuple(corner.tolist())
     )

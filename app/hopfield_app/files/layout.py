@@ -66,14 +66,15 @@ def check_rows_are_patterns(tables: Sequence[Patterns]) -> None:
 
 
 def _doubt_about_rows(tables: Sequence[Patterns]) -> str | None:
-    distinct: set[bytes] = set()
+    distinct: set[int] = set()
     count = 0
     for table in tables:
-        on = table.states[:MOST_ROWS_COMPARED] > 0
-        if table.known is not None:
-            on = np.hstack([on, table.known[:MOST_ROWS_COMPARED]])
-        distinct.update(map(bytes, np.packbits(on, axis=1)))
-        count += len(on)
+        rows = table.states[:MOST_ROWS_COMPARED]
+        if not table.is_real:
+            known = [] if table.known is None else [table.known[:MOST_ROWS_COMPARED]]
+            rows = np.packbits(np.hstack([rows > 0, *known]), axis=1)
+        distinct.update(hash(row.tobytes()) for row in rows)
+        count += len(rows)
     if (repeats := count - len(distinct)) < REPEATS_THAT_RAISE_DOUBT * count:
         return None
     return f"{repeats:,} of {count:,} rows are repeats, so a row may not be a whole pattern: {LAYOUT_MEND}"
@@ -230,7 +231,11 @@ def _cut(path: Path, values: FileValues, layout: Layout, shape: Shape) -> Patter
     if labels is None and len(states) == 1 and layout != Layout.ROWS:
         labels = [as_label(path.stem)]
     known = None if rows.known is None else cut(rows.known)
-    return replace(rows, states=states, labels=labels, known=known, columns=columns)
+    keeps_rows = layout == Layout.ROWS and len(states) == len(rows)
+    if rows.metadata and not keeps_rows:
+        raise InvalidArgument("columns of metadata need a pattern in each row: give --metadata a .json file")
+    source = rows.source if keeps_rows else None
+    return replace(rows, states=states, labels=labels, known=known, columns=columns, source=source)
 
 
 def widened(values: FileValues, width: int) -> FileValues:

@@ -23,19 +23,27 @@ TABLES = formats.DELIMITED + formats.PLAIN_TEXT + formats.WORKBOOKS
 
 def read_values(path: Path, options: ReadOptions) -> FileValues:
     _check_file(path, formats.NUMBERS + formats.PICTURES)
-    marks = find_marks(path) if suffix(path) in formats.PLAIN_TEXT else None
+    may_be_drawing = suffix(path) in formats.PLAIN_TEXT and not (options.real or options.hex)
+    marks = find_marks(path) if may_be_drawing else None
     if suffix(path) in TABLES and not marks:
         return read_table(_table(path, options.array), options)
     if suffix(path) in formats.JSON:
         return read_json(path, options)
     if options.label or options.columns or options.outputs:
         raise InvalidArgument("only tables have columns: leave out --label, --columns and --outputs")
+    if options.metadata:
+        raise InvalidArgument(
+            "only tables have columns: give --metadata a .json file with an object for each label"
+        )
+    if options.hex:
+        raise InvalidArgument("only tables and JSON files hold codes in hex: leave out --hex")
     if marks:
         return read_drawings(path, marks, options)
     if suffix(path) in formats.PICTURES:
         with needs("cli"):
             from hopfield_app.files.formats.picture import read_picture
-        return FileValues(read_picture(path, options), is_final=True)
+            from hopfield_app.files.formats.real_picture import read_real_picture
+        return FileValues((read_real_picture if options.real else read_picture)(path, options), is_final=True)
     return read_arrays(path, _arrays(path), options, Layout.ROWS if suffix(path) in formats.NUMPY else None)
 
 

@@ -15,6 +15,7 @@ def matched(part: Patterns, names: Names, options: ReadOptions) -> Patterns:
         order = _order(part.columns, names.neurons, "--columns", chosen=bool(options.columns))
         known = None if part.known is None else _ordered(part.known, order)
         part = replace(part, states=_ordered(part.states, order), known=known, columns=list(names.neurons))
+        part = part if order is None else replace(part, source=None)
     if part.outputs is not None and part.output_columns and names.outputs:
         order = _order(part.output_columns, names.outputs, "--outputs", chosen=True)
         part = replace(part, outputs=_ordered(part.outputs, order), output_columns=list(names.outputs))

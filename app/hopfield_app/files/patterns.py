@@ -5,24 +5,30 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hopfield import Names
 from hopfield.results import Brief
 from hopfield.wire.packing import Array
+from hopfield_app.files.levels import Levels
+
+if TYPE_CHECKING:
+    from hopfield_app.files.real_tables import ProbeTable
 
 Shape = tuple[int, ...]
+Metadata = dict[str, Any] | None
 
 # Tells the user what was left out of a file, or assumed about it. Unless logging is set up, that goes to
 # standard error.
 note = logging.getLogger("hopfield_app").warning
 
-GREY_LEVELS_MEND = (
-    "For grey levels, give --threshold, the level from which a neuron is on "
-    "(this version has no --neurons real to keep the levels)"
+OTHER_VALUES_MEND = (
+    "To keep grey levels or measurements, store them in a new network with --neurons real. "
+    "To make bits of them, give --threshold, the level from which a neuron is on"
 )
+UNKNOWN_MEND = "only a probe may have unknown neurons. Fill it in"
 LAYOUT_MEND = "give the pictures' size with --size WxH, or the layout with --layout rows, columns or grids"
 THRESHOLD_MEND = "give a --threshold that lies among its values"
 
@@ -32,7 +38,10 @@ class Patterns(Brief):
     """Patterns or probes from files. Pass it to a client wherever an array is wanted."""
 
     states: Array
-    """The first axis counts them. Off is -1 if the files spell it so, and 0 or False otherwise."""
+    """The first axis counts them. Off is -1 if the files spell it so, and 0 or False otherwise.
+
+    Real values, and only they, are floats. Their unknown neurons are NaN.
+    """
     labels: list[str] | None = None
     outputs: Array | None = None
     known: Array | None = None
@@ -40,6 +49,15 @@ class Patterns(Brief):
     columns: list[str] | None = None
     """The neurons' names, from a table's header."""
     output_columns: list[str] | None = None
+    metadata: list[Metadata] | None = None
+    is_table: bool = False
+    """They came from tables, whose columns may each have a unit of their own."""
+    source: "ProbeTable | None" = None
+    """The table that they came from, if they are real-valued probes and each is a row of it."""
+
+    @property
+    def is_real(self) -> bool:
+        return self.states.dtype.kind == "f"
 
     @property
     def header(self) -> Names:
@@ -84,6 +102,16 @@ class ReadOptions:
     columns: Sequence[str] = ()
     outputs: Sequence[str] = ()
     names: Names = field(default_factory=Names)
+    real: bool = False
+    colour: bool | None = None
+    levels: Levels = field(default_factory=Levels)
+    metadata: Sequence[str] = ()
+    hex: bool = False
+
+    @property
+    def makes_categories(self) -> bool:
+        """Whether a column of text may become new neurons, which it cannot once their number is fixed."""
+        return self.shape is None and self.layout in (None, Layout.ROWS)
 
 
 @dataclass(frozen=True)
@@ -107,6 +135,11 @@ class FileValues:
 def as_label(text: str) -> str:
     """Joins accents to their letters, as a keyboard types them. File names on macOS keep them apart."""
     return unicodedata.normalize("NFC", text)
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    return as_label(name.strip()).casefold()
 
 
 def note_if_uniform(file_name: str, on: Array, mend: str) -> None:

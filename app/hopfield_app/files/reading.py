@@ -7,18 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from hopfield import InvalidArgument, Names
+from hopfield import InvalidArgument, Names, Neurons
 from hopfield.wire import limits
 from hopfield.wire.packing import Array, check_shape, fits
 from hopfield_app.files import layout as layouts
+from hopfield_app.files.categories import united
 from hopfield_app.files.folders import StrPath, files_in
-from hopfield_app.files.formats import reading
+from hopfield_app.files.formats import PICTURES, reading, suffix
+from hopfield_app.files.levels import CHANNELS, Levels, is_colour, is_picture
 from hopfield_app.files.loading import read_values
 from hopfield_app.files.matching import matched
 from hopfield_app.files.patterns import (
     LAYOUT_MEND,
     FileValues,
     Layout,
+    Metadata,
     Patterns,
     ReadOptions,
     Shape,
@@ -27,9 +30,12 @@ from hopfield_app.files.patterns import (
 )
 from hopfield_app.wording import size_of
 
+Files = list[tuple[Path, FileValues]]
+
 
 def read(
     *paths: StrPath,
+    neurons: Neurons | str | None = None,
     shape: Shape | None = None,
     scale: bool = False,
     crop: bool = False,
@@ -41,6 +47,10 @@ def read(
     columns: Sequence[str] = (),
     outputs: Sequence[str] = (),
     names: Names | None = None,
+    metadata: Sequence[str] = (),
+    hex: bool = False,
+    colour: bool | None = None,
+    levels: Levels | None = None,
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> Patterns:
     """Reads pictures, tables, drawings in text, workbooks, JSON, NumPy and MATLAB files, and folders.
@@ -52,9 +62,25 @@ def read(
 
     `gaps` allows unknown neurons, as probes may have. `label`, `columns` and `outputs` name a table's
     columns of labels, neurons and outputs. Tables with a header are put in the order of `names`,
-    or else of the first one. `track` wraps the list of files, as a progress bar does.
+    or else of the first one. `metadata` names its columns of metadata, and `hex` reads a column of codes
+    in hex. `track` wraps the list of files, as a progress bar does.
+
+    `neurons="real"` keeps the values, as float32, and makes a neuron for each category of a column of text.
+    Pictures then run from 0 for black to 1 for white, or between other `levels`. They are all in `colour`
+    if one of them is, unless that keyword or an unscaled `shape` decides.
     """
-    if (scale or crop) and (shape is None or len(shape) != 2):
+    if neurons not in (None, *Neurons):
+        raise InvalidArgument(f"there are no {neurons!r} neurons: use {', '.join(Neurons)}")
+    real = neurons == Neurons.REAL
+    if real and (threshold is not None or hex):
+        raise InvalidArgument(
+            f"real neurons keep their values: leave out {'--hex' if hex else '--threshold'}"
+        )
+    if hex and outputs:
+        raise InvalidArgument("codes in hex make no pairs: leave out --outputs")
+    if real and shape and is_picture(shape) and colour is None and (is_colour(shape) or not scale):
+        colour = is_colour(shape)
+    if (scale or crop) and (shape is None or not (is_picture(shape) if real else len(shape) == 2)):
         raise InvalidArgument(
             "scaling and cropping need the pictures' size: give --size WxH, or shape=(rows, columns)"
         )
@@ -76,20 +102,66 @@ def read(
         columns=columns,
         outputs=outputs,
         names=names or Names(),
+        real=real,
+        colour=colour,
+        levels=levels or Levels(),
+        metadata=metadata,
+        hex=hex,
     )
-    files: list[tuple[Path, FileValues]] = []
-    neurons = 0
-    for path in track(files_in(paths)):
-        with reading(path):
-            files.append((path, values := read_values(path, options)))
-            neurons += values.rows.states.size
-            limits.BATCH_BYTES.check(neurons // 8)
+    files = _read_files(track(files_in(paths)), options)
+    if real:
+        files, options = _in_one_colour(_with_all_categories(files, options), options)
     return _as_patterns(files, options, named_by_user=set(map(Path, paths)))
 
 
-def _as_patterns(
-    files: list[tuple[Path, FileValues]], options: ReadOptions, named_by_user: set[Path]
-) -> Patterns:
+def _read_files(paths: Iterable[Path], options: ReadOptions) -> Files:
+    files: Files = []
+    bits = 0
+    for path in paths:
+        with reading(path):
+            files.append((path, values := read_values(path, options)))
+            bits += values.rows.states.size * (32 if options.real else 1)
+            limits.BATCH_BYTES.check(bits // 8)
+    return files
+
+
+def _with_all_categories(files: Files, options: ReadOptions) -> Files:
+    """Each table has found its own categories. If they differ, the tables are read again with all of them."""
+    headers = [values.rows.header for _, values in files if values.rows.columns]
+    if options.names.neurons or not headers:
+        return files
+    names = Names(united([each.neurons for each in headers]), united([each.outputs for each in headers]))
+    if all(each == names for each in headers) or not any(
+        "=" in name for name in (*names.neurons, *names.outputs)
+    ):
+        return files
+    return _read_files((path for path, _ in files), replace(options, names=names))
+
+
+def _in_one_colour(files: Files, options: ReadOptions) -> tuple[Files, ReadOptions]:
+    """Gives grey pictures three channels if the others have them, or the network does."""
+    pictures = {path: values.rows.states for path, values in files if suffix(path) in PICTURES}
+    shape, colour = options.shape, options.colour
+    if shape and len(shape) == 1 and pictures:
+        # A flat network's size tells which kind its pictures were.
+        colour = all(CHANNELS * math.prod(each.shape[1:3]) == shape[0] for each in pictures.values())
+        if not colour and any(each.ndim > 3 for each in pictures.values()):
+            return _read_files((path for path, _ in files), replace(options, colour=False)), options
+    if not (any(each.ndim > 3 for each in pictures.values()) if colour is None else colour):
+        return files, options
+    if shape and len(shape) == 2:
+        options = replace(options, shape=(*shape, CHANNELS))
+    coloured = []
+    for path, values in files:
+        if path in pictures and pictures[path].ndim == 3:
+            states = pictures[path][..., np.newaxis].repeat(CHANNELS, axis=-1)
+            coloured.append((path, replace(values, rows=replace(values.rows, states=states))))
+        else:
+            coloured.append((path, values))
+    return coloured, options
+
+
+def _as_patterns(files: Files, options: ReadOptions, named_by_user: set[Path]) -> Patterns:
     """Lays out each file's values, and holds each file to the shape and names of those before it."""
     shape, names, count = options.shape, options.names, 0
     if shape is None and names.neurons and not options.layout:
@@ -99,11 +171,11 @@ def _as_patterns(
     bare: list[tuple[Path, Patterns]] = []
     for path, values in files:
         with reading(path):
-            is_picture = shape is not None and len(shape) == 2
+            is_grid = shape is not None and len(shape) == 2
             # Only a picture's shape is evidence enough to lay out the files that follow it.
-            own = replace(options, shape=shape if is_picture else options.shape, names=names)
+            own = replace(options, shape=shape if is_grid else options.shape, names=names)
             part = layouts.arranged(
-                path, layouts.widened(values, shape[1] if shape and is_picture else widest), own
+                path, layouts.widened(values, shape[1] if shape and is_grid else widest), own
             )
             if own.shape is None and own.layout is None and layouts.is_bare(values):
                 bare.append((path, part))
@@ -143,7 +215,7 @@ def _in_shape(part: Patterns, shape: Shape, others: str) -> Patterns:
     if fits(given, shape):
         return part if len(shape) == 1 else _reshaped(part, shape)
     mend = "give each as many neurons"
-    if len(given) == len(shape) == 2:
+    if len(given) == len(shape) and is_picture(given) and is_picture(shape):
         mend = f"give grids one size, and scale pictures with --size {shape[1]}x{shape[0]}"
     elif len(given) == 1:
         mend = f"give each {math.prod(shape):,} values, or choose a table's with --columns"
@@ -174,7 +246,11 @@ def _joined(parts: list[tuple[Path, Patterns]]) -> Patterns:
         known = np.concatenate([np.ones(p.states.shape, bool) if p.known is None else p.known for p in each])
     outputs = [part.outputs for part in each if part.outputs is not None]
     states = _stacked([part.states for part in each])
-    return Patterns(states, labels, _stacked(outputs) if outputs else None, known)
+    metadata: list[Metadata] | None = None
+    if any(part.metadata for part in each):
+        metadata = [row for part in each for row in part.metadata or [None] * len(part)]
+    joined = Patterns(states, labels, _stacked(outputs) if outputs else None, known, metadata=metadata)
+    return replace(joined, is_table=all(part.is_table for part in each))
 
 
 def _output_shape(part: Patterns) -> Shape | None:
@@ -188,4 +264,4 @@ def _numbered(path: Path, count: int) -> list[str]:
 def _stacked(stacks: list[Array]) -> Array:
     """Files may spell off differently. If any uses -1, the whole stack does."""
     stack = np.concatenate(stacks)
-    return signed(stack > 0) if stack.min() < 0 else stack
+    return signed(stack > 0) if stack.dtype.kind != "f" and stack.min() < 0 else stack

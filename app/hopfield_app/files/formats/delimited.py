@@ -14,6 +14,7 @@ from hopfield import InvalidArgument
 from hopfield.wire import limits
 from hopfield.wire.packing import Array
 from hopfield_app.files.cells import COLUMNS, CellKind, CellKinds, RawTable, TableRow
+from hopfield_app.files.numerals import is_number
 
 LINE_LENGTH = limits.Limit(2**27, "characters in a line", "give each pattern a line of its own")
 # Twice the limit on patterns leaves room for a blank line or a name above each.
@@ -22,6 +23,7 @@ LINES = limits.Limit(2 * limits.BATCH.most + 100, "lines", "split the file")
 # On a tie the earlier one wins, so that `0,5;1,5` is two numbers.
 SEPARATORS = "\t;, "
 LINE_BREAK = re.compile(r"\r\n?|\n")
+LONG_CODE = re.compile(r"(0x)?[0-9a-f]{8,}", re.IGNORECASE)
 SAMPLE_LINES = 20
 SAMPLE_CELLS = 1000
 SAMPLE_CHARACTERS = 2**16
@@ -63,9 +65,15 @@ def _separator_score(lines: list[str], separator: str) -> tuple[int, int]:
     """The right separator is the one that yields the most numbers, or else the most cells."""
     kind_of = CellKinds()
     rows = [line.split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS] for line in lines]
-    kinds = [kind_of[cell.strip().strip('"')] for row in rows for cell in row]
-    numbers = sum(kind not in (CellKind.UNKNOWN, CellKind.TEXT) for kind in kinds)
-    return numbers, len(kinds) * (separator != " ")
+    cells = [cell.strip().strip('"') for row in rows for cell in row]
+    numbers = sum(
+        kind_of[cell] not in (CellKind.UNKNOWN, CellKind.TEXT) or bool(LONG_CODE.fullmatch(cell))
+        for cell in cells
+    )
+    if separator in "\t;" and len(cells) > len(rows):
+        # A comma or a space would make several numbers of 1,234.5 or 1 234,5.
+        numbers += sum(cell.count(",") + cell.count(" ") for cell in cells if is_number(cell))
+    return numbers, len(cells) * (separator != " ")
 
 
 def _rows(path: Path, separator: str) -> Iterator[TableRow]:
@@ -134,6 +142,18 @@ def write_table(
     for cells, neurons in zip(leading_cells, text, strict=True):
         leading = separator.join(map(_cell, cells)).encode(errors="backslashreplace")
         file.write(leading + neurons.tobytes().replace(b"0", off) + b"\n")
+
+
+def write_rows(file: IO[bytes], separator: str, rows: Iterable[Sequence[object]]) -> None:
+    """Writes any cells. A number in text, such as -1.5, is no formula, and stays as it is."""
+
+    def written(cell: object) -> str:
+        if not isinstance(cell, str) or not is_number(cell) or not cell.isprintable():
+            return _cell(cell)
+        return f'"{cell}"' if separator in cell else cell
+
+    for row in rows:
+        file.write(f"{separator.join(map(written, row))}\n".encode(errors="backslashreplace"))
 
 
 def _cell(value: object) -> str:

@@ -15,7 +15,7 @@ from hopfield_app.files.arrays import BESIDE_PATTERNS, as_neurons, choose, read_
 from hopfield_app.files.cells import RawTable, TableRow
 from hopfield_app.files.columns import LABEL_NAMES
 from hopfield_app.files.formats import PARSED_BYTES, PARSED_VALUES
-from hopfield_app.files.patterns import FileValues, Layout, Patterns, ReadOptions, as_label, note
+from hopfield_app.files.patterns import FileValues, Layout, Metadata, Patterns, ReadOptions, as_label, note
 from hopfield_app.files.tables import read_table
 from hopfield_app.wording import listed
 
@@ -23,7 +23,7 @@ LISTS = limits.Limit(2**21, "lists and objects", PARSED_VALUES.mend)
 
 
 def read_json(path: Path, options: ReadOptions) -> FileValues:
-    content = _parsed(path)
+    content = parse_json(path)
     beside: dict[str, Array] = {}
     if isinstance(content, dict) and (options.array is not None or _wraps_patterns(content)):
         members = _lists_and_objects(content)
@@ -34,8 +34,11 @@ def read_json(path: Path, options: ReadOptions) -> FileValues:
         content = members[name]
     if isinstance(content, list) and content and all(isinstance(each, dict) for each in content):
         return _read_records(path, content, options)
-    if options.label or options.columns or options.outputs:
-        raise InvalidArgument("it holds no records: leave out --label, --columns and --outputs")
+    if options.hex:
+        codes = content.items() if isinstance(content, dict) else (("", code) for code in content)
+        return _read_records(path, [{"label": label, "code": code} for label, code in codes], options)
+    if options.label or options.columns or options.outputs or options.metadata:
+        raise InvalidArgument("it holds no records: leave out --label, --columns, --outputs and --metadata")
     if isinstance(content, dict):
         patterns = _lists_and_objects(content)
         if others := [key for key in content if key not in patterns]:
@@ -48,13 +51,13 @@ def read_json(path: Path, options: ReadOptions) -> FileValues:
 
 
 def read_json_numbers(path: Path, chosen: str | None) -> Array:
-    content = _parsed(path)
+    content = parse_json(path)
     if isinstance(content, dict):
         content = content[choose(list(_lists_and_objects(content)), chosen, "array", default="weights")]
     return _array(content, "the array")
 
 
-def _parsed(path: Path) -> Any:
+def parse_json(path: Path) -> Any:
     PARSED_BYTES.check(path.stat().st_size)
     text = path.read_text(encoding="utf-8-sig")
     PARSED_VALUES.check(text.count(","))
@@ -93,19 +96,31 @@ def _read_records(path: Path, records: list[dict[str, Any]], options: ReadOption
     """Each record holds its pattern as one list, or else is a table's row with a key for each column."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     PARSED_VALUES.check(len(keys) * len(records))
-    if not (lists := list(_lists_and_objects(records[0]))):
+    if not (lists := [key for key in _lists_and_objects(records[0]) if key not in options.metadata]):
         rows = [keys, *([_cell(record.get(key)) for key in keys] for record in records)]
         table = RawTable(path.name, lambda: (TableRow(line, row) for line, row in enumerate(rows, 1)))
         return read_table(table, options)
     if len(lists) > 1 or options.outputs:
         raise InvalidArgument(f"its records hold the lists {listed(lists)}: give each record one pattern")
-    others = [key for key in keys if key not in lists]
+    if absent := [key for key in options.metadata if key not in keys]:
+        raise InvalidArgument(
+            f"its records have no key {absent[0]!r}: give --metadata some of {listed(keys)}"
+        )
+    others = [
+        key for key in keys if key not in lists and (key not in options.metadata or key == options.label)
+    ]
     label_names = [options.label.casefold()] if options.label else LABEL_NAMES
     label = next((key for name in label_names for key in others if key.casefold() == name), None)
     if label is None and others:
         raise InvalidArgument(f"its records have the keys {listed(others)}: name the labels' with --label")
     labels = None if label is None else [_label(record.get(label)) for record in records]
-    return _labelled(path, [record.get(lists[0]) for record in records], labels, options)
+    values = _labelled(path, [record.get(lists[0]) for record in records], labels, options)
+    if not options.metadata:
+        return values
+    metadata: list[Metadata] = [
+        {key: each[key] for key in options.metadata if key in each} for each in records
+    ]
+    return replace(values, rows=replace(values.rows, metadata=metadata))
 
 
 def _labelled(path: Path, patterns: list[Any], labels: list[str] | None, options: ReadOptions) -> FileValues:
@@ -130,6 +145,8 @@ def _array(content: Any, what: str) -> Array:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
 
 

@@ -1,6 +1,8 @@
-"""Picture files. Dark is on."""
+"""Picture files, and their pixels as bits. Dark is on."""
 
+import contextlib
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -11,13 +13,16 @@ from hopfield import InvalidArgument, LimitExceeded
 from hopfield.wire import limits
 from hopfield.wire.packing import Array
 from hopfield_app.extras import needs
+from hopfield_app.files.levels import USUAL_WHITES
 from hopfield_app.files.patterns import Patterns, ReadOptions, as_label, note, note_if_uniform
 
 FORMATS = ["PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP"]
 PIXELS = limits.Limit(2**26, "pixels in a picture", "scale it down in another program")
 UNSCALED_PIXELS = limits.Limit(limits.NEURONS.most, "pixels in a pattern", "scale it down with --size")
 
-USUAL_DEPTHS = (1, 8, 10, 12, 14, 16)
+Size = tuple[int, int]
+"""Width and height."""
+
 # Values of TIFF's tags.
 WHITE_IS_ZERO = 0
 UNSIGNED = (1,)
@@ -28,7 +33,9 @@ LEAST_CONTRAST = 32
 CLEAR_OF_MID_GREY = 48
 
 
-def read_picture(path: Path, options: ReadOptions) -> Patterns:
+@contextlib.contextmanager
+def upright(path: Path, options: ReadOptions) -> Iterator[tuple[Image.Image, Size | None]]:
+    """The picture, turned as its EXIF data says, and the size to which it is to be scaled."""
     size = (options.shape[1], options.shape[0]) if options.scale and options.shape else None
     # Pillow warns of odd metadata, which does not change the pixels. It gets an open file because, given
     # a path, it maps an uncompressed TIFF into memory, and scrambles one that is to be rotated.
@@ -38,16 +45,21 @@ def read_picture(path: Path, options: ReadOptions) -> Patterns:
             note(f"{path.name!r} has several frames: only the first is read")
         if size and not options.crop:
             # JPEG decodes much faster at a fraction of its size.
-            picture.draft("L", (4 * max(size), 4 * max(size)))
+            picture.draft(None if options.real else "L", (4 * max(size), 4 * max(size)))
         ImageOps.exif_transpose(picture, in_place=True)
+        yield picture, size
+
+
+def read_picture(path: Path, options: ReadOptions) -> Patterns:
+    with upright(path, options) as (picture, size):
         grey = _grey(picture)
         if size and options.crop:
             with needs("cli"):
                 from hopfield_app.files.cropping import cropped_to_ink
-            grey = cropped_to_ink(grey, _dark(grey, options.threshold), size)
+            grey = cropped_to_ink(grey, dark_pixels(grey, options.threshold), size)
         elif size:
             grey = grey.resize(size, Image.Resampling.BOX)
-        dark = _dark(grey, options.threshold)
+        dark = dark_pixels(grey, options.threshold)
         if dark.all() == dark.any() and not _is_uniform(picture):
             mend = "its shades are too close to tell ink from paper, or its lines too thin for this size"
             note_if_uniform(path.name, dark, f"{mend}. --threshold sets the level below which it is on")
@@ -56,7 +68,10 @@ def read_picture(path: Path, options: ReadOptions) -> Patterns:
 
 def write_picture(file: IO[bytes], state: Array, suffix: str) -> None:
     """A pixel for each neuron, so that the file reads back as the same state."""
-    picture = Image.fromarray(state <= 0)
+    save_picture(file, Image.fromarray(state <= 0), suffix)
+
+
+def save_picture(file: IO[bytes], picture: Image.Image, suffix: str) -> None:
     picture.save(file, Image.registered_extensions()[suffix], quality=100, lossless=True)
 
 
@@ -74,7 +89,7 @@ def _is_uniform(picture: Image.Image) -> bool:
     return bool((pixels == pixels[0, 0]).all())
 
 
-def _dark(grey: Image.Image, threshold: float | None) -> Array:
+def dark_pixels(grey: Image.Image, threshold: float | None) -> Array:
     return np.asarray(grey) < (_threshold(np.array(grey.histogram())) if threshold is None else threshold)
 
 
@@ -93,25 +108,35 @@ def _grey(picture: Image.Image) -> Image.Image:
     return paper
 
 
+def deep_samples(picture: Image.Image) -> tuple[Array, Array]:
+    """The samples of a picture of 16 or 32 bits, and where they are neither transparent nor NaN."""
+    samples = np.asarray(picture)
+    tags = getattr(picture, "tag_v2", {})
+    if samples.dtype == np.int32 and tags and tags.get(ExifTags.Base.SampleFormat, UNSIGNED) == UNSIGNED:
+        samples = samples.view(np.uint32)
+    return samples, np.isfinite(samples) & (samples != picture.info.get("transparency"))
+
+
+def is_inverted(picture: Image.Image) -> bool:
+    """A TIFF may have 0 for white. Pillow turns it the right way round only at 8 bits or fewer."""
+    tags = getattr(picture, "tag_v2", {})
+    return tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO and picture.mode != "L"
+
+
 def _scaled_to_256_levels(picture: Image.Image) -> Image.Image:
     """For pictures of 16 or 32 bits, which Pillow's own conversion clips at 255.
 
     Their samples seldom fill those bits, so white is the top of the smallest usual depth that holds them.
     """
-    samples = np.asarray(picture)
-    tags = getattr(picture, "tag_v2", {})
-    if samples.dtype == np.int32 and tags and tags.get(ExifTags.Base.SampleFormat, UNSIGNED) == UNSIGNED:
-        samples = samples.view(np.uint32)
-    is_shown = np.isfinite(samples) & (samples != picture.info.get("transparency"))
+    samples, is_shown = deep_samples(picture)
     black, lightest = (float(extreme(samples, where=is_shown, initial=0)) for extreme in (np.min, np.max))
     span = lightest - black
-    white = next((2**bits - 1 for bits in USUAL_DEPTHS if span < 2**bits - 0.5), span)
+    white = next((white for white in USUAL_WHITES if span < white + 0.5), span)
     if black < 0 or 0 < 4 * span < white:
         # These samples are on no usual scale, so the lightest one stands for white.
         white = span
     levels = (samples.astype(np.float32) - np.float32(black)) * np.float32(255 / white)
-    if tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO and picture.mode != "L":
-        # Pillow turns such a TIFF the right way round only at 8 bits or fewer.
+    if is_inverted(picture):
         levels = 255 - levels
     return Image.fromarray(np.where(is_shown, levels, 255).clip(0, 255).round().astype(np.uint8))
 
