@@ -11,6 +11,7 @@ from tests.app.conftest import written
 from tests.samples import signs
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.hopfield"
+FORMAT_2 = FORMAT_1.with_name("format-2.hopfield")
 
 
 def same(first, second):
@@ -102,6 +103,40 @@ def test_format_1_stays_readable(command, memory, name):
     assert stored.patterns.tolist() == [[[1, -1, -1], [1, -1, -1]], [[-1, -1, 1], [-1, 1, 1]]]
     assert stored.outputs.tolist() == [[True, False], [False, True]]
     assert [each.tolist() for each in stored.thresholds] == [[0, 0.5, 0, 0, 0, -1], [0.25, 0]]
+
+
+def test_format_1_goes_on_taking_changes(command, memory, name):
+    assert command("import", name, FORMAT_1).code == 0
+    new = {"labels": ["left"], "outputs": [[True, True]], "metadata": [{"new": True}]}
+    memory.store(name, [[[1, 1, 1], [-1, -1, -1]]], replace=True, **new)
+    copied = memory.patterns(copy_of(command, name))
+    assert (copied.labels, copied.metadata) == (["rosé", "left"], [None, {"new": True}])
+
+
+def test_format_2_stays_readable(command, memory, name):
+    network = command("import", name, FORMAT_2, "--json").json["network"]
+    stored = memory.patterns(name)
+    assert (network["neurons"], network["similarity"]) == ("real", "cosine")
+    assert (stored.labels, stored.counts.tolist()) == (["fig", "figuier", "yew"], [3, 1, 1])
+    assert same(stored.patterns, np.float32([[5.1, 0, 1], [5.1, 0, 1], [-0.25, 1, 0]]))
+    assert same(stored.outputs, np.float32([[1e-3], [1e-3], [2e30]]))
+    assert stored.metadata == [{"sizes": [1, 2.5], "né": None}, None, {}]
+    assert (stored.names.neurons, stored.names.outputs) == (["height", "soil=clay", "soil=sand"], ["mass"])
+
+
+@pytest.mark.parametrize("options", [{}, {"rule": "hebb"}, {"neurons": "real", "similarity": "scaled"}])
+@pytest.mark.parametrize("rows", [[0, 0, 0, 1, 2, 2], []], ids=["full", "empty"])
+def test_catalogues_are_copied_whole(command, memory, name, rng, options, rows):
+    values = rng.normal(size=(23, 5, 7)) if "neurons" in options else signs(rng, 23, 5, 7)
+    labels, metadata = ["a", "a", "b", "c", "d", "d"], [{"n": 1}] * 2 + [None, {"é": [None]}, {}, {}]
+    memory.store(name, values[rows], labels=labels[: len(rows)], metadata=metadata[: len(rows)], **options)
+    copy = copy_of(command, name)
+    original, copied = memory.patterns(name), memory.patterns(copy)
+    assert copied.counts.tolist() == ([2, 1, 1, 2] if rows else [])
+    for field in ("patterns", "labels", "counts", "metadata"):
+        assert same(getattr(original, field), getattr(copied, field))
+    assert vars(copied.network) == vars(original.network) | {"name": copy}
+    check_recalls_alike(memory, name, copy, values)
 
 
 def test_import_leaves_an_existing_network_alone(command, memory, shapes):

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from hopfield import Client, Conflict, InvalidArgument, Names, Network, Report, Rule
+from hopfield import Client, Conflict, InvalidArgument, Names, Network, Neurons, Report, Rule
 from hopfield.wire.packing import Array, check_shape, row_bytes
 from hopfield_app.files.formats import reading
 from hopfield_app.files.formats.npy import load_numpy
-from hopfield_app.files.patterns import signed
+from hopfield_app.files.patterns import Metadata, signed
 from hopfield_app.files.writing import check_target, whole_file
 
 FORMAT = 2
@@ -36,6 +36,9 @@ class ExportedNetwork:
     labels: list[str] | None = None
     outputs: Array | None = None
     names: Names | None = None
+    similarity: str | None = None
+    counts: Array | None = None
+    metadata: list[Metadata] | None = None
 
 
 def export_network(client: Client, name: str, path: Path) -> Network:
@@ -51,9 +54,13 @@ def export_network(client: Client, name: str, path: Path) -> Network:
         stored = client.patterns(name)
         network, thresholds, manifest["labels"] = stored.network, stored.thresholds, stored.labels
         manifest["names"] = vars(stored.names)
+        if any(each is not None for each in stored.metadata):
+            manifest["metadata"] = stored.metadata
+        if (stored.counts > 1).any():
+            members["counts"] = stored.counts
         for side, states in (("patterns", stored.patterns), ("outputs", stored.outputs)):
             if states is not None:
-                members[side], manifest[side] = _packed(states)
+                members[side], manifest[side] = _packed(states, real=network.neurons == Neurons.REAL)
     if network.rule == Rule.GIVEN:
         weights = client.get_weights(name)
         members["weights"] = weights.matrix
@@ -68,6 +75,8 @@ def export_network(client: Client, name: str, path: Path) -> Network:
     elif thresholds is not None:
         members["thresholds"] = thresholds
     manifest |= {"rule": network.rule, "neurons": network.neurons, "cropped": network.cropped}
+    if network.similarity:
+        manifest["similarity"] = network.similarity
     members[MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     with whole_file(path) as file:
         np.savez(file, **members)
@@ -95,17 +104,17 @@ def import_network(client: Client, name: str, path: Path) -> Report:
         return Report(
             client.set_weights(name, weights, patterns=patterns, labels=exported.labels, **shared), []
         )
-    shared["rule"] = exported.rule
-    if len(patterns):
-        return client.store(name, patterns, labels=exported.labels, outputs=outputs, **shared)
-    # `store` needs a pattern, so an empty network is made by storing one and forgetting it.
-    paired = None if outputs is None else _blank(outputs)
-    client.store(name, _blank(patterns), labels=["blank"], outputs=paired, **shared)
-    return client.forget(name, "blank")
-
-
-def _blank(states: Array) -> Array:
-    return np.ones((1, *states.shape[1:]), states.dtype)
+    return client.store(
+        name,
+        patterns,
+        labels=exported.labels,
+        outputs=outputs,
+        metadata=exported.metadata,
+        counts=exported.counts,
+        rule=exported.rule,
+        similarity=exported.similarity,
+        **shared,
+    )
 
 
 def _is_export(path: Path) -> bool:
@@ -145,21 +154,32 @@ def _read_export(path: Path) -> ExportedNetwork:
             labels=manifest["labels"] if has_patterns else None,
             outputs=_unpacked(members["outputs"], **manifest["outputs"]) if "outputs" in manifest else None,
             names=Names(**manifest.get("names", {})),
+            similarity=manifest.get("similarity"),
+            counts=members.get("counts"),
+            metadata=manifest.get("metadata"),
         )
     except (KeyError, TypeError) as error:
         raise InvalidArgument(f"its manifest is damaged ({error!r}): export the network again") from None
 
 
-def _packed(states: Array) -> tuple[Array, dict[str, Any]]:
+def _packed(states: Array, *, real: bool) -> tuple[Array, dict[str, Any]]:
     shape = states.shape[1:]
+    if real:
+        return states.reshape(-1, math.prod(shape)).astype("<f4", copy=False), {
+            "shape": shape,
+            "spelling": "real",
+        }
     spelling = "boolean" if states.dtype == bool else "signed" if states.min(initial=0) < 0 else "zero_one"
     rows = np.packbits(states.reshape(-1, math.prod(shape)) > 0, axis=1, bitorder="little")
     return rows, {"shape": shape, "spelling": spelling}
 
 
 def _unpacked(rows: Array, shape: list[int], spelling: str) -> Array:
-    check_shape(shape, len(rows), "patterns")
-    if rows.shape[1:] != (row_bytes(shape),):
+    is_real = spelling == "real"
+    check_shape(shape, len(rows), "patterns", real=is_real)
+    if rows.shape[1:] != (math.prod(shape) if is_real else row_bytes(shape),):
         raise InvalidArgument("its patterns do not have the shape that it states: export the network again")
+    if is_real:
+        return rows.reshape(-1, *shape)
     on = np.unpackbits(rows, axis=1, count=math.prod(shape), bitorder="little").view(bool).reshape(-1, *shape)
     return signed(on) if spelling == "signed" else on.view({"boolean": bool, "zero_one": np.int8}[spelling])
