@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 from hopfield_app import read
 from hopfield_app.drawings import drawings
@@ -67,6 +68,19 @@ def test_the_demo(here):
 def test_the_examples(service, example, lines):
     ran = finished(sys.executable, EXAMPLES / example, service.target)
     assert set(lines) <= set(ran.stdout.splitlines()), ran.stderr
+
+
+def test_the_example_of_grey_pictures(here):
+    ran = finished(sys.executable, EXAMPLES / "restore_grey_pictures.py", here)
+    assert ran.stdout.splitlines() == [
+        "60 of 60 restored exactly from noise",
+        "60 of 60 restored exactly from their top halves",
+        "0 of 20 strangers taken for stored pictures",
+    ], ran.stderr
+    originals, noisy, restored, _, completed = np.split(np.asarray(Image.open("restored.png")), 5)
+    assert np.array_equal(originals, restored)
+    assert np.array_equal(originals, completed)
+    assert not np.array_equal(originals, noisy)
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])
