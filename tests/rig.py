@@ -81,13 +81,13 @@ def is_master(node):
 
 
 def caught_up(master, replica):
-    """Whether the master counts the replica as online, and the replica has all that the master had."""
+    """Whether the master counts its replicas as online, and this one has all that the master had."""
     ahead, behind = replication(master), replication(replica)
     return (
         behind.get("master_link_status") == "up"
         and behind["master_replid"] == ahead["master_replid"]
         and behind["master_repl_offset"] >= ahead["master_repl_offset"]
-        and any(ahead[f"slave{n}"]["state"] == "online" for n in range(ahead["connected_slaves"]))
+        and all(ahead[f"slave{n}"]["state"] == "online" for n in range(ahead["connected_slaves"]))
     )
 
 

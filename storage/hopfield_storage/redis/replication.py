@@ -7,7 +7,7 @@ Otherwise every failover of a pair would stop all writes until the failed node w
 
 Redis does not remember a lost replica. So each master has a key, `keys.replicated`, which holds the
 replication id that it had when it was last seen with a replica. A promotion gives the node a new id
-and keeps the former one as its second, which is how the two cases are told apart.
+and keeps the former one as its second. So a key that holds the second id means a promotion.
 """
 
 import time
