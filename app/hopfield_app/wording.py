@@ -28,7 +28,7 @@ def listed(texts: Sequence[str], most: int = 8) -> str:
 
 def energy_text(energy: float) -> str:
     # Adding zero turns -0.0 into 0.0.
-    return f"{energy + 0:,.0f}" if abs(energy) >= 1e4 else f"{energy + 0:.5g}"
+    return f"{energy + 0:,.0f}" if abs(energy) >= 1e4 else f"{energy + 0:.{5 if abs(energy) >= 0.1 else 2}g}"
 
 
 def distance_text(distance: float) -> str:

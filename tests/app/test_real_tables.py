@@ -91,6 +91,11 @@ def test_a_bad_cell_is_refused_with_its_place(cell, reason):
         real(f"a,b\n1,2\n3,{cell}\n5,6\n")
 
 
+def test_categories_that_look_alike_are_told(caplog):
+    assert real("name,soil\nx,sand\ny,SAND.\nz,clay\n").columns == ["soil=SAND.", "soil=clay", "soil=sand"]
+    assert "'SAND.', 'sand' are different categories" in caplog.text
+
+
 def test_prices_do_not_become_categories():
     with pytest.raises(InvalidArgument, match="column 'price' is '12%'"):
         real("a,price\n1,12%\n3,7%\n")

@@ -13,7 +13,7 @@ from hopfield_app.display.stored import show_stored
 from hopfield_app.display.terminal import say, working
 from hopfield_app.extras import needs
 from hopfield_app.files.formats import PLOTS
-from hopfield_app.files.patterns import Patterns
+from hopfield_app.files.patterns import Patterns, note
 from hopfield_app.files.writing import check_out, check_target, write_patterns
 from hopfield_app.wording import listed
 
@@ -84,6 +84,9 @@ def show(
         raise NotFound(
             f"network {name!r} has no patterns{among}{f' past the first {start:,}' if start else ''}"
         )
+    has_all = stored is not None and not start and (page is None or len(stored) < page)
+    if stored and has_all and (absent := sorted(set(labels or ()).difference(stored.labels))):
+        note(f"network {name!r} has no patterns with the labels {listed(absent)}")
     with working("Writing"), needs("cli"):
         if out and stored:
             check_out(out, len(stored), network.shape, real=real)

@@ -1,5 +1,6 @@
 """A column of text is a neuron for each of its categories, named `column=category`."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -29,11 +30,6 @@ class NeuronColumn:
 
         Case is ignored, and TRUE is yes, unless that would leave a choice of categories.
         """
-        kinds = CellKinds()
-
-        def loosely(text: str) -> str | CellKind:
-            return kinds[text] if kinds[text] <= CellKind.ONE else text.casefold()
-
         exact = dict(zip(self.categories, self.neurons, strict=True))
         loose: dict[str | CellKind, int | None] = {}
         for category, neuron in exact.items():
@@ -48,6 +44,12 @@ class NeuronColumn:
         strongest = np.where(values.max(axis=1) > 0, values.argmax(axis=1), -1)
         cells: list[str] = np.array([*self.categories, ""], object)[strongest].tolist()
         return cells
+
+
+def loosely(category: str) -> str | CellKind:
+    """What two spellings of one category have in common."""
+    text = unicodedata.normalize("NFKC", category).casefold().removesuffix(".")
+    return kind if (kind := CellKinds()[text]) <= CellKind.ONE else text
 
 
 def columns_of(names: Sequence[str], titles: Iterable[str] = ()) -> list[NeuronColumn]:

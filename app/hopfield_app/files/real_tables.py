@@ -3,6 +3,7 @@
 import difflib
 import math
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,7 @@ from hopfield.wire.naming import column_order
 from hopfield.wire.packing import Array
 from hopfield_app.files.body import TableBody, cell_text
 from hopfield_app.files.captions import split_off_captions
-from hopfield_app.files.categories import NeuronColumn, columns_of
+from hopfield_app.files.categories import NeuronColumn, columns_of, loosely
 from hopfield_app.files.cells import RawTable, is_unknown
 from hopfield_app.files.columns import note_left_out
 from hopfield_app.files.numerals import decimal_mark, value_of
@@ -197,6 +198,10 @@ class RealCells:
             categories = sorted({cell_text(text) for text in texts if not is_unknown(text)})
             neurons = list(range(width, width := width + (len(categories) or 1)))
             placed.append((NeuronColumn(self._body.roles.titles[place], neurons, categories), place))
+            spellings = Counter(map(loosely, categories))
+            if alike := [each for each in categories if spellings[loosely(each)] > 1]:
+                title = self._body.roles.titles[place]
+                note(f"in {title!r}, {listed(alike)} are different categories: spell them alike to join them")
         if made := [column.title for column, _ in placed if column.categories]:
             note(f"{self._body.table.file_name!r}: made a neuron for each category of {listed(made)}")
         return placed
