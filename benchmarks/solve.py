@@ -67,7 +67,13 @@ def our_trials(annealer: Annealer, rng: np.random.Generator, sweeps: int, second
     values, stop, seed, start = [], Stop(), int(rng.integers(2**62)), time.thread_time()
     while not values or time.thread_time() - start < seconds:
         search = Search(0)
-        advance(annealer, SearchPlan(runs=32, sweeps=sweeps, seed=seed + len(values)), search, math.inf, stop)
+        advance(
+            annealer,
+            SearchPlan(runs=annealer.usual_runs, sweeps=sweeps, seed=seed + len(values)),
+            search,
+            math.inf,
+            stop,
+        )
         values.append(search.findings.value)
     return Trials(np.array(values), (time.thread_time() - start) / len(values))
 
@@ -90,8 +96,10 @@ class Peer:
             "linear": partial(_betas, [0.8 * length, 0.1 * length]),
             "ours": partial(_betas, our_schedule),
         }
-        self.sweep_seconds = 0.0
-        self.sweep_seconds = self.trials("linear", 20, 0).seconds_each / 20
+        # Each call's loop starts by copying the couplings.
+        self._setup_seconds = 0.0
+        self._setup_seconds = min(self.trials("linear", 1, 0).seconds_each for _ in range(3))
+        self.sweep_seconds = self.trials("linear", 100, 0).seconds_each / 100
 
     def trials(self, schedule: str, sweeps: int, seconds: float) -> Trials:
         reads = max(1, round(seconds / (self.sweep_seconds * (sweeps + 3)))) if seconds else 1
@@ -105,7 +113,8 @@ class Peer:
         )
         # Its own clock runs on while other programs have the core.
         busy = (time.thread_time() - cpu) / (time.perf_counter() - wall)
-        return Trials(found.record.energy, found.info["timing"]["sampling_ns"] * 1e-9 * busy / reads)
+        sampling = found.info["timing"]["sampling_ns"] * 1e-9 * busy
+        return Trials(found.record.energy, max(sampling - self._setup_seconds, sampling / 10) / reads)
 
 
 def _betas(temperatures: Sequence[float], sweeps: int) -> NDArray[np.float64]:

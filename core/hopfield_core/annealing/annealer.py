@@ -18,6 +18,8 @@ from .sparse import SparseBatch, SparseCouplings
 from .temperatures import find_temperatures
 
 BATCH_RUNS = VECTOR_SIZE
+# On a full matrix each run costs its own time, and a large problem gains more from long runs than from many.
+LARGE_DENSE, LARGE_DENSE_RUNS = 1000, 4
 RunBatch = SparseBatch | DenseBatch
 
 _NO_COUNTS = np.zeros(0, np.int64)
@@ -34,20 +36,24 @@ class Annealer:
         stop.check()
         form = DenseCouplings if DenseCouplings.suits(objective, integers) else SparseCouplings
         self._couplings = form.of(objective, integers)
+        self.usual_runs = (
+            LARGE_DENSE_RUNS if form is DenseCouplings and objective.size >= LARGE_DENSE else BATCH_RUNS
+        )
+        """How many runs a batch should have, if the caller has left that open."""
         self._row_sums, self._step, self._error = sizes.sums, integers.step, integers.error
         self._largest_threshold = float(largest_threshold(integers.bases.dtype))
         self.nbytes = array_bytes((objective, self._couplings, sizes.sums))
         self.temperatures = self._find_temperatures(sizes, stop)
         """The default schedule: a run passes through these at even intervals."""
 
-    def start(self, seed: int, number: int) -> tuple[RunBatch, int]:
+    def start(self, seed: int, number: int, runs: int = BATCH_RUNS) -> tuple[RunBatch, int]:
         """A seed's batch of that number, in random states, and the key to its random numbers."""
         states = np.empty(self.objective.size, np.uint32)
         key = _randomise(states, np.uint64(seed), number)
-        return self.resume(states), key
+        return self.resume(states, runs), key
 
-    def resume(self, states: NDArray[np.uint32]) -> RunBatch:
-        return self._couplings.batch(states)
+    def resume(self, states: NDArray[np.uint32], runs: int) -> RunBatch:
+        return self._couplings.batch(states, runs)
 
     def sweep(
         self,
@@ -87,12 +93,16 @@ class Annealer:
     def descend_first(self, states: NDArray[np.uint32], stop: Stop) -> None:
         descend_first(self.objective, self._row_sums, states, np.empty(len(states)), stop.flag)
 
-    def descend(self, states: NDArray[np.uint32], stop: Stop) -> NDArray[np.float64]:
-        """Takes a batch's states down to local minima, and returns their values."""
+    def descend(self, states: NDArray[np.uint32], runs: int, stop: Stop) -> NDArray[np.float64]:
+        """Takes the first `runs` states of a batch down to local minima, and returns their values."""
+        if runs < BATCH_RUNS:
+            # The others become copies of the first, so that they do not hold the descent up.
+            used = np.uint32((1 << runs) - 1)
+            states[:] = (states & used) | (states & 1) * ~used
         values = np.empty(BATCH_RUNS)
         descend(self.objective, self._row_sums, states, values, stop.flag)
         stop.check()
-        return values
+        return values[:runs]
 
     def _find_temperatures(self, sizes: RowSizes, stop: Stop) -> list[float]:
         batch, key = self.start(0, -1)

@@ -45,20 +45,20 @@ class DenseCouplings(NamedTuple):
             row[objective.columns[begin:end]] = rounded.weights[begin:end]
         return cls(matrix, rounded.bases)
 
-    def batch(self, states: NDArray[np.uint32]) -> "DenseBatch":
-        return DenseBatch(self, states)
+    def batch(self, states: NDArray[np.uint32], runs: int) -> "DenseBatch":
+        return DenseBatch(self, states, runs)
 
 
 class DenseBatch:
-    """32 runs under way. `sweep` changes `states` in place, and says whether its last pass did."""
+    """Up to 32 runs under way. `sweep` changes `states` in place, and says whether its last pass did."""
 
-    def __init__(self, couplings: DenseCouplings, states: NDArray[np.uint32]) -> None:
+    def __init__(self, couplings: DenseCouplings, states: NDArray[np.uint32], runs: int) -> None:
         self.states = states
         self._matrix = matrix = couplings.matrix
         self._thresholds = new_thresholds(matrix.dtype.type)
-        self._fields = aligned_zeros(matrix.dtype.type, VECTOR_SIZE, matrix.shape[1])
+        self._fields = aligned_zeros(matrix.dtype.type, runs, matrix.shape[1])
         self._fields[:, : len(states)] = couplings.bases
-        self._tiles = np.zeros((tile_count(len(states)), VECTOR_SIZE), np.int64)
+        self._tiles = np.zeros((tile_count(len(states)), runs), np.int64)
         _turn_on(matrix, states, self._tiles, self._fields)
 
     def sweep(self, sweeps: Sweeps) -> bool:
@@ -84,7 +84,7 @@ def _turn_on(
 ) -> None:
     """`tiles[t, run]` has a bit for each variable of tile t. Both it and `fields` start with all off."""
     for tile in range(len(tiles)):
-        for run in range(VECTOR_SIZE):
+        for run in range(len(fields)):
             for i in range(tile * VECTOR_SIZE, min(len(states), (tile + 1) * VECTOR_SIZE)):
                 if states[i] >> run & 1:
                     tiles[tile, run] |= 1 << i % VECTOR_SIZE
@@ -111,7 +111,7 @@ def _sweep_dense(
             if is_set(sweeps.stop):
                 return False
             first = tile * VECTOR_SIZE
-            for run in range(VECTOR_SIZE):
+            for run in range(len(fields)):
                 threshold, random = next_thresholds(thresholds, random)
                 waiting, on = first_flags(len(states) - first), tiles[tile, run]
                 # The tile's own fields are also kept here, so the next flip need not wait for a whole row.

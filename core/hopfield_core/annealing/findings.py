@@ -32,15 +32,13 @@ class Findings:
         cls, states: NDArray[np.uint32], values: list[float], *, keep: int, sweeps: int, seconds: float
     ) -> Self:
         """There are `values` for the runs that count."""
-        ranked = sorted(values)
-        # Runs may repeat a state, so more than `keep` of them can be needed.
-        worst = ranked[0] if keep == 1 else ranked[-1]
-        found = {
-            (value, np.packbits(states & (1 << run) != 0, bitorder="little").tobytes())
-            for run, value in enumerate(values)
-            if value <= worst
-        }
-        return cls(sorted(found)[:keep], values.count(ranked[0]), len(values), sweeps, [(seconds, ranked[0])])
+        found: set[Found] = set()
+        for run in sorted(range(len(values)), key=values.__getitem__):
+            found.add((values[run], np.packbits(states & (1 << run), bitorder="little").tobytes()))
+            if len(found) == keep:
+                break
+        lowest = min(values)
+        return cls(sorted(found), values.count(lowest), len(values), sweeps, [(seconds, lowest)])
 
     @classmethod
     def merged(cls, parts: Iterable["Findings"], keep: int) -> Self:

@@ -10,15 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiler.jit import entry
+from ..compiler.simd import VECTOR_SIZE
 from .objective import Objective
 
-# With longer rows, the variables in which two states differ are nearly always one patch.
-LONGEST_MEAN_ROW = 12
+SWEEPS_PER_DONOR = 8
+"""About what it costs to graft from one run."""
 _VISITED = 2
 
 
-def has_patches(objective: Objective) -> bool:
-    return len(objective.weights) <= LONGEST_MEAN_ROW * objective.size
+def donor_count(objective: Objective, sweeps: float) -> int:
+    """How many runs of that length are worth grafting from.
+
+    The longer the rows, the more often all the variables in which two states differ are one patch.
+    """
+    row = max(1, len(objective.weights) / objective.size)
+    return int(min(VECTOR_SIZE - 1, SWEEPS_PER_DONOR * sweeps / row**2))
 
 
 def graft(

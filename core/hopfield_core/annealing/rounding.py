@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from ..compiler.jit import entry
 from .objective import Objective
 
-# Rounding may turn one weight in this many into zero, and must leave each row's largest this many steps.
+# Rounding may turn one weight in this many into zero.
 LOST_ONE_IN = 100
+# It must leave the largest weight of all rows, but one in this many, at least so many steps.
+COARSE_ONE_IN = 1000
 FEWEST_STEPS = 32
 SAMPLED_WEIGHTS = 4096
 
@@ -80,8 +82,8 @@ def _coarsest_unit(objective: Objective, sizes: RowSizes) -> float:
     if not len(objective.weights):
         return math.inf
     sample = np.sort(np.abs(objective.weights[:: len(objective.weights) // SAMPLED_WEIGHTS | 1]))
-    weakest_row = sizes.largest[sizes.largest > 0].min()
-    return float(min(2 * sample[len(sample) // LOST_ONE_IN], weakest_row / FEWEST_STEPS))
+    rows = np.sort(sizes.largest[sizes.largest > 0])
+    return float(min(2 * sample[len(sample) // LOST_ONE_IN], rows[len(rows) // COARSE_ONE_IN] / FEWEST_STEPS))
 
 
 @entry

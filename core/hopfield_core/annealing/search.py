@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..stop import Stop
 from .annealer import BATCH_RUNS, ENDLESS, Annealer, RunBatch
 from .findings import Findings
-from .grafting import graft, has_patches
+from .grafting import SWEEPS_PER_DONOR, donor_count, graft
 
 SWEEPS_WITHOUT_CLOCK = 1000
 # Against the clock, each batch is twice as long as the one before: no one length suits all problems.
@@ -24,9 +24,8 @@ FIRST_SWEEPS = 16
 MOST_SWEEPS_PER_VARIABLE = 30
 # A batch takes all the time that is left, if that is less than this many times its own.
 LAST_BATCH_STRETCH = 4
-# What the end of a batch costs, in sweeps. Grafting is not worth its cost after fewer than a quarter as many.
+# About what the descent of a batch costs.
 DESCENT_SWEEPS = 20
-GRAFTING_SWEEPS = 256
 # The clock is read about this often, and at least so many times in the time that a batch has.
 CLOCK_SECONDS = 0.004
 CLOCK_READINGS = 100
@@ -101,7 +100,6 @@ class _Turn:
         self._annealer, self._plan, self._search, self._stop = annealer, plan, search, stop
         self._origin = time.perf_counter() - search.seconds
         self._limit = plan.time_limit or math.inf
-        self._grafts = has_patches(annealer.objective)
         # A first guess, until a sweep has been timed.
         objective = annealer.objective
         search.sweep_seconds = search.sweep_seconds or 1e-9 * (
@@ -113,9 +111,9 @@ class _Turn:
         pause = search.seconds + seconds
         while True:
             if search.cooling is None:
-                batch, key = self._annealer.start(self._plan.seed, search.batch)
+                batch, key = self._annealer.start(self._plan.seed, search.batch, self._runs())
                 search.cooling = Cooling(batch.states, key, self._next_length(), self._now())
-            batch = batch or self._annealer.resume(search.cooling.states)
+            batch = batch or self._annealer.resume(search.cooling.states, self._runs())
             self._cool(batch, search.cooling)
             if search.cooling.position == search.cooling.length:
                 self._finish(batch, search.cooling)
@@ -125,6 +123,12 @@ class _Turn:
 
     def _now(self) -> float:
         return time.perf_counter() - self._origin
+
+    def _runs(self) -> int:
+        """Of the present batch."""
+        if self._plan.runs is None:
+            return self._annealer.usual_runs
+        return min(BATCH_RUNS, self._plan.runs - self._search.batch * BATCH_RUNS)
 
     def _next_length(self) -> int:
         plan, search = self._plan, self._search
@@ -141,8 +145,9 @@ class _Turn:
     def _cool(self, batch: RunBatch, cooling: Cooling) -> None:
         """Makes a few sweeps, and then skips as many as it takes to keep up with the clock."""
         search = self._search
-        ending = (DESCENT_SWEEPS + GRAFTING_SWEEPS * self._grafts) * search.sweep_seconds
         span = self._limit - cooling.began
+        donors = donor_count(self._annealer.objective, min(cooling.length, span / search.sweep_seconds))
+        ending = (DESCENT_SWEEPS + SWEEPS_PER_DONOR * donors) * search.sweep_seconds
         span -= min(ending, span / 3)
         count = max(1, int(min(CLOCK_SECONDS, span / CLOCK_READINGS) / search.sweep_seconds))
         sweeps = range(cooling.position, min(cooling.length, cooling.position + count))
@@ -161,7 +166,9 @@ class _Turn:
         values = self._descend(batch, cooling)
         states = batch.states ^ batch.states[0] if plan.mirrored else batch.states
         found = Findings.of_batch(states, values, keep=plan.keep, sweeps=cooling.sweeps, seconds=self._now())
-        search.findings = Findings.merged([search.findings, found], plan.keep)
+        search.findings = (
+            Findings.merged([search.findings, found], plan.keep) if search.findings.runs else found
+        )
         search.batch += plan.searches
         search.cooling = None
         search.ended = (
@@ -171,17 +178,17 @@ class _Turn:
         )
 
     def _descend(self, batch: RunBatch, cooling: Cooling) -> list[float]:
-        """Takes the runs that count down to local minima, and returns their values."""
+        """Takes the runs down to local minima, and returns their values."""
         annealer, search, stop, states = self._annealer, self._search, self._stop, batch.states
-        runs = min(BATCH_RUNS, self._plan.runs - search.batch * BATCH_RUNS) if self._plan.runs else BATCH_RUNS
+        runs = self._runs()
         seconds = max(0.0, self._limit - self._now()) + OVERTIME_SECONDS
         # The rounded weights do nearly all of the descent, at a fraction of the cost.
         if not annealer.quench(batch, int(min(ENDLESS, seconds / search.sweep_seconds)), stop):
             annealer.descend_first(states, stop)
             runs = 1
-        values = annealer.descend(states, stop)[:runs]
-        if self._grafts and runs > 1 and 4 * cooling.sweeps >= GRAFTING_SWEEPS:
-            best, *donors = values.argsort(kind="stable").tolist()
+        values = annealer.descend(states, runs, stop)
+        if count := min(runs - 1, donor_count(annealer.objective, cooling.sweeps)):
+            best, *donors = values.argsort(kind="stable")[: count + 1].tolist()
             graft(
                 annealer.objective,
                 states,
@@ -189,5 +196,5 @@ class _Turn:
                 donors,
                 lambda: self._now() < self._limit and not stop.is_set(),
             )
-            values = annealer.descend(states, stop)[:runs]
+            values = annealer.descend(states, runs, stop)
         return values.tolist()  # type: ignore[no-any-return]

@@ -26,8 +26,9 @@ SCHEDULE_POINTS = 9
 # The trial reads about this many weights at each temperature, within these bounds on its sweeps.
 TRIAL_WEIGHTS = 200_000
 TRIAL_SWEEPS = 2, 32
-# With more weights than this, the trial takes longer strides.
+# With more weights than this, the trial takes longer strides, and does not wait for the last few variables.
 MANY_WEIGHTS = 2_000_000
+LAST_FEW = 0.05
 
 Floats = NDArray[np.float64]
 Trial = Callable[[float, int], tuple[NDArray[np.int64], NDArray[np.uint32]]]
@@ -46,7 +47,7 @@ def find_temperatures(trial: Trial, sizes: RowSizes, weights: int, coldest: floa
     counts = np.bincount(groups)
     typical = np.bincount(groups, lengths) / counts
     sweeps = int(np.clip(TRIAL_WEIGHTS // weights, *TRIAL_SWEEPS))
-    sweeps, cooling = (1, 0.5) if weights > MANY_WEIGHTS else (sweeps, 0.75)
+    sweeps, cooling, few = (1, 0.5, LAST_FEW * len(coupled)) if weights > MANY_WEIGHTS else (sweeps, 0.75, 0)
 
     temperatures, roots = [2 * float(sizes.sums.max())], [np.ones(len(counts))]
     while (last := temperatures[-1]) > coldest and (
@@ -54,8 +55,8 @@ def find_temperatures(trial: Trial, sizes: RowSizes, weights: int, coldest: floa
     ):
         # Only weights that pull together, as a magnet's do, freeze far above the length of their rows.
         temperatures.append(last * (0.4 if last > 4 * longest else cooling))
-        if roots[-1].max() <= COLD_ROOT:
-            roots.append(roots[-1])
+        if counts[roots[-1] > COLD_ROOT].sum() <= few:
+            roots.append(np.minimum(roots[-1], COLD_ROOT))
             continue
         uphill, states = trial(temperatures[-1], sweeps)
         on = np.unpackbits(states[coupled].view(np.uint8)).reshape(-1, VECTOR_SIZE).sum(1, dtype=np.int64)
