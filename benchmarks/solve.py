@@ -193,8 +193,7 @@ def two_workers(rng: np.random.Generator) -> Row:
 
     def seconds_a_run(workers: int) -> float:
         with service(workers) as (_, client):
-            # The server counts its workers twice a second.
-            client.solve(problem, time_limit=1)
+            client.solve(problem, time_limit=0.2)
             start = time.perf_counter()
             runs = client.solve(problem, runs=25_600).runs
             return (time.perf_counter() - start) / runs

@@ -52,6 +52,11 @@ class Dispatcher:
         self._wake.set()
         return pending
 
+    async def count_workers(self) -> int:
+        """How many are alive now."""
+        self.workers, _ = await self._producer.check_tasks([])
+        return self.workers
+
     async def run(self) -> None:
         producer = self._producer
         await asyncio.gather(

@@ -63,7 +63,8 @@ class SolveRpcs:
         version, first_turn = await stage(first, rest, holder)
         first_turn.plain |= first.plain
         with self._backend.renewing(version, holder):
-            yield SolvePlanner(version, first_turn, request_id, self._backend.workers)
+            workers = await self._backend.dispatchers[Lane.BULK].count_workers()
+            yield SolvePlanner(version, first_turn, request_id, workers)
 
     async def _stage_problem(
         self, first: pb.SolveRequest, rest: AsyncIterator[pb.SolveRequest], holder: str

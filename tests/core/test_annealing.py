@@ -1,5 +1,6 @@
 import hashlib
 import itertools
+import sys
 import threading
 
 import numpy as np
@@ -9,6 +10,7 @@ from hopfield_core import Stop, Stopped
 from hopfield_core.annealing import Annealer, Findings, Search, SearchPlan, advance, from_terms, search
 from hopfield_core.annealing.dense import DenseBatch
 from hopfield_core.annealing.grafting import graft
+from hopfield_core.annealing.warming import warm_up_annealing
 
 WEIGHTS = {
     "signs": lambda rng, count: rng.choice([-1.0, 1.0], count),
@@ -163,3 +165,34 @@ def test_a_stop_ends_a_sweep_under_way(rng, size, count):
     threading.Timer(0.05, stop.set).start()
     with pytest.raises(Stopped):
         annealer.sweep(*annealer.start(0, 0), [1, 1], range(10**12), 10**12, stop)
+
+
+def test_no_problem_compiles_anything(rng):
+    def compiled():
+        modules = [
+            module for name, module in sys.modules.items() if name.startswith("hopfield_core.annealing")
+        ]
+        return [getattr(each, "signatures", None) for module in modules for each in vars(module).values()]
+
+    warm_up_annealing()
+    before = compiled()
+    for weights, (size, count) in itertools.product(WEIGHTS, [(1, 1), (50, 100), (220, 80_000)]):
+        solve(
+            Sample(rng, size, count, weights).objective,
+            runs=2,
+            sweeps=30,
+            temperatures=[2, 1],
+            seed=2**64 - 1,
+        )
+    assert compiled() == before
+
+
+def test_rounding_never_lets_a_field_overflow():
+    """The hub of a star has the largest field that its integers can hold, or one too large for them."""
+    for leaves, binary in itertools.product([125, 126, 127, 128, 256], [False, True]):
+        star = from_terms(
+            leaves + 1, np.zeros(leaves), 1 + np.arange(leaves), -np.ones(leaves), offset=0, binary=binary
+        )
+        annealer = Annealer(star, Stop())
+        batch = annealer.resume(np.full(leaves + 1, 2**32 - 1, np.uint32), 32)
+        assert annealer.quench(batch, 1, Stop())

@@ -150,6 +150,7 @@ def test_networks_without_an_energy_to_minimise_are_refused(client, name):
         ({"sweeps": 2.5}, "whole number"),
         ({"keep": 10**6}, "lower keep"),
         ({"target": float("nan")}, "target is nan"),
+        ({"target": -float("inf")}, "target is -inf"),
         ({"temperatures": [1, -1]}, "0 or more"),
         ({"temperatures": [float("inf"), 1]}, "finite"),
     ],

@@ -31,11 +31,11 @@ MANY_WEIGHTS = 2_000_000
 LAST_FEW = 0.05
 
 Floats = NDArray[np.float64]
-Trial = Callable[[float, int], tuple[NDArray[np.int64], NDArray[np.uint32]]]
+TrialSweeps = Callable[[float, int], tuple[NDArray[np.int64], NDArray[np.uint32]]]
 """Makes some more sweeps at one temperature. Returns each variable's uphill flips, and the states."""
 
 
-def find_temperatures(trial: Trial, sizes: RowSizes, weights: int, coldest: float) -> list[float]:
+def find_temperatures(trial: TrialSweeps, sizes: RowSizes, weights: int, coldest: float) -> list[float]:
     """`sizes` are in units of temperature. Below `coldest`, nothing can flip uphill."""
     coupled = np.flatnonzero(sizes.lengths)
     if not len(coupled):
@@ -45,7 +45,7 @@ def find_temperatures(trial: Trial, sizes: RowSizes, weights: int, coldest: floa
     # In each group, lengths lie within a factor of four.
     _, groups = np.unique(-np.frexp(lengths / longest * 0.99)[1] // 2, return_inverse=True)
     counts = np.bincount(groups)
-    typical = np.bincount(groups, lengths) / counts
+    typical, sums = (np.bincount(groups, each) / counts for each in (lengths, sizes.sums[coupled]))
     sweeps = int(np.clip(TRIAL_WEIGHTS // weights, *TRIAL_SWEEPS))
     sweeps, cooling, few = (1, 0.5, LAST_FEW * len(coupled)) if weights > MANY_WEIGHTS else (sweeps, 0.75, 0)
 
@@ -63,10 +63,10 @@ def find_temperatures(trial: Trial, sizes: RowSizes, weights: int, coldest: floa
         variances = np.bincount(groups, 4 * on * (VECTOR_SIZE - on)) / VECTOR_SIZE**2
         flips = np.bincount(groups, uphill[coupled]) / (sweeps * VECTOR_SIZE)
         roots.append(np.minimum(roots[-1], np.sqrt(flips / np.maximum(variances, 1 / VECTOR_SIZE))))
-    return _schedule(np.column_stack([temperatures, roots]), typical, np.sqrt(counts))
+    return _schedule(np.column_stack([temperatures, roots]), typical, sums, np.sqrt(counts))
 
 
-def _schedule(table: Floats, lengths: Floats, shares: Floats) -> list[float]:
+def _schedule(table: Floats, lengths: Floats, sums: Floats, shares: Floats) -> list[float]:
     """The temperatures between which the groups, taken together, make equal progress from hot to cold.
 
     Each row of `table` holds a temperature of the trial, and then the root of each group's mobility.
@@ -76,7 +76,9 @@ def _schedule(table: Floats, lengths: Floats, shares: Floats) -> list[float]:
     fine = np.vstack([(table[:-1, None] + between).reshape(-1, table.shape[1]), table[-1]])
     temperatures, roots = fine[:, :1], fine[:, 1:]
     seen = (HOT_ROOT - roots) / (HOT_ROOT - COLD_ROOT)
-    scales = np.maximum(lengths, temperatures[(seen >= 0.5).argmax(axis=0), 0] * (seen[-1] >= 0.5))
+    # A group that was seen to freeze above its rows' length is taken for a glass with longer rows.
+    half_frozen = temperatures[(seen >= 0.5).argmax(axis=0), 0] * (seen[-1] >= 0.5)
+    scales = np.clip(half_frozen, lengths, sums)
     expected = (HOT_SHARE - temperatures / scales) / (HOT_SHARE - COLD_SHARE)
     progress = (np.clip(np.minimum(seen, expected), 0, 1) * shares).cumsum(axis=1)[:, -1]
     marks = np.clip(np.arange(SCHEDULE_POINTS) / (SCHEDULE_POINTS - 1), 1e-3, 0.999) * progress[-1]

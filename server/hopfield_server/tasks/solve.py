@@ -29,8 +29,8 @@ def checked_options(given: pb.SolveOptions, variables: int) -> pb.SolveOptions:
     limits.SWEEPS.check(options.sweeps)
     limits.KEPT_STATES.check(options.keep)
     limits.KEPT_BYTES.check(options.keep * row_bytes([variables]))
-    if math.isnan(options.target):
-        raise InvalidArgument("target is nan: give the value at which to stop, or leave it out")
+    if not math.isfinite(options.target):
+        raise InvalidArgument(f"target is {options.target}: give the value at which to stop, or leave it out")
     checks.schedule(options.temperatures, "temperatures")
     if len(options.temperatures) == 1:
         options.temperatures.append(options.temperatures[0])
@@ -50,6 +50,9 @@ class SolvePlanner:
         first_turn.searches = max(1, min(workers, batch_count(runs)) if runs else workers)
         self.total = PROGRESS_STEPS * first_turn.searches
         variables = math.prod(first_turn.form.shape)
+        if first_turn.plain:
+            # A number list takes at least a byte for each variable.
+            limits.KEPT_BYTES.check(first_turn.options.keep * variables)
         self.turn_bytes = 4 * variables + first_turn.options.keep * (row_bytes([variables]) + 8)
 
     def first_turns(self) -> Iterator[records.SolveTask]:
