@@ -36,8 +36,9 @@ def test_storkey_over_several_blocks_of_patterns(rng):
     np.testing.assert_allclose(matrix, reference.storkey(patterns), atol=1e-10)
 
 
-def test_logistic_reaches_the_minimum_of_its_loss(rng):
-    x = damaged(rng, np.ones((20, 12)), 0.3)
+@pytest.mark.parametrize(("count", "width"), [(20, 12), (1, 2), (6, 12), (15, 70), (270, 540)])
+def test_logistic_reaches_the_minimum_of_its_loss(rng, count, width):
+    x = damaged(rng, np.ones((count, width)), 0.3)
     x = np.unique(x, axis=0)
     weights = weights_of(*learn("logistic", x))
     mean = x.mean(axis=0)
@@ -47,8 +48,13 @@ def test_logistic_reaches_the_minimum_of_its_loss(rng):
         margins = 2 * x * ((x - mean) @ matrix + offsets)
         return np.logaddexp(0, -margins).sum() + PENALTY / 2 * ((matrix**2).sum() + (offsets**2).sum())
 
-    for _ in range(50):
-        nudge = rng.normal(0, 1e-2, (12, 12))
+    slopes = -2 * x * np.exp(-np.logaddexp(0, 2 * x * ((x - mean) @ weights.matrix + offsets)))
+    pull = (x - mean).T @ slopes
+    gradient = reference.without_diagonal(pull + pull.T) / 2 + PENALTY * weights.matrix
+    assert np.linalg.norm(gradient) <= 1e-5 * np.linalg.norm(x.T @ x)
+    assert np.linalg.norm(slopes.sum(axis=0) + PENALTY * offsets) <= 1e-5 * np.linalg.norm(x.T @ x)
+    for _ in range(600 // (width + 10)):
+        nudge = rng.normal(0, 1e-2, (width, width))
         nudged = loss(
             weights.matrix + reference.without_diagonal(nudge + nudge.T), offsets + nudge.diagonal()
         )

@@ -128,8 +128,9 @@ def test_stop_ends_a_recall_that_would_take_hours():
     assert memory.recall(probes[:1], core.Options(max_iterations=2), core.Stop()).iterations[0] == 2
 
 
-def test_stop_ends_learning():
-    patterns = to_patterns(random_spins(np.random.default_rng(4), 2000, 1000))
+@pytest.mark.parametrize(("count", "width"), [(2000, 1000), (1000, 2000)])
+def test_stop_ends_learning(count, width):
+    patterns = to_patterns(random_spins(np.random.default_rng(4), count, width))
     with pytest.raises(core.Stopped):
         core.learn(
             "logistic", patterns, None, binary=False, thresholds=None, max_bytes=ROOM, stop=stopped_soon()

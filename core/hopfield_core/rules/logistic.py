@@ -2,88 +2,102 @@
 
 It minimises Σ_μi log(1 + exp(-2 x_μi h_μi)) + ½ λ (Σ_ij W_ij² + Σ_i b_i²), where h = W (x - m) + b and m
 is the mean pattern, so θ = W m - b. Measuring from m keeps correlated patterns well conditioned.
-"""
 
-from collections import deque
-from collections.abc import Callable
+With the centred patterns as the rows of C, every gradient, and so the minimum, has the form
+
+    W = Cᵀ A + Aᵀ C without its diagonal,    b = 2 Σ_μ A_μ
+
+for some P×N coefficients A. When there are few patterns, the search is for A and never forms W.
+"""
 
 import numpy as np
 
 from ..bits import Floats, blocks, spins
-from ..weight_matrix import WeightMatrix
+from ..weight_matrix import WeightMatrix, mirror_upper_triangle
+from .lbfgs import VECTORS_HELD, dot, minimise
 from .training import LayerWeights, TrainingSet
 
 PENALTY = 0.1
 
-_MAX_STEPS = 500
-_REMEMBERED_STEPS = 4
-_GRADIENT_DROP = 1e-5
-
-Objective = Callable[[Floats], tuple[float, Floats]]
-
 
 def logistic(training: TrainingSet) -> LayerWeights:
-    width = training.source.width
-    training.reserve((2 * _REMEMBERED_STEPS + 7) * width**2)
-    mean = training.mean_pattern()
-    matrix = _minimise(lambda point: _loss(training, mean, point), np.zeros((width, width)))
-    offsets = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, 0.0)
+    # A vector of coefficients holds 2 P N numbers, and one of weights N².
+    few = 2 * len(training.source) <= training.source.width
+    matrix, offsets, mean = (_search_coefficients if few else _search_weights)(training)
     return WeightMatrix.of_matrix(training.source, matrix), matrix @ mean - offsets
 
 
-def _loss(training: TrainingSet, mean: Floats, point: Floats) -> tuple[float, Floats]:
-    """The loss and its gradient at `point`, which is W with b on its diagonal."""
-    patterns, offsets = training.source, point.diagonal()
-    loss = PENALTY / 2 * float(np.vdot(point, point))
-    gradient, offset_gradient = np.zeros_like(point), PENALTY * offsets
-    for rows in blocks(len(patterns), patterns.width):
+def _loss_of_fields(x: Floats, fields: Floats) -> tuple[float, Floats]:
+    """The loss without its penalty, and half its slope along each field."""
+    margins = 2 * x * fields
+    small = np.exp(-np.abs(margins))
+    loss = float(np.log1p(small).sum() - np.minimum(margins, 0).sum())
+    return loss, -x * np.where(margins > 0, small, 1.0) / (1 + small)
+
+
+def _search_weights(training: TrainingSet) -> tuple[Floats, Floats, Floats]:
+    """W, b and m. A point of this search is W with b on its diagonal."""
+    patterns, width = training.source, training.source.width
+    training.reserve(VECTORS_HELD * width**2)
+    mean = training.mean_pattern()
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        matrix, offsets = point[0], point[0].diagonal()
+        loss = PENALTY / 2 * dot(point, point)
+        gradient, offset_gradient = np.zeros_like(matrix), PENALTY * offsets
+        for rows in blocks(len(patterns), width):
+            training.stop.check()
+            x = spins(patterns.rows[rows], slice(0, width))
+            centred = x - mean
+            block_loss, half_slopes = _loss_of_fields(x, centred @ matrix + (1 - centred) * offsets)
+            loss += block_loss
+            gradient += centred.T @ half_slopes
+            offset_gradient += 2 * half_slopes.sum(axis=0)
+        gradient = gradient + gradient.T
+        gradient += PENALTY * matrix
+        np.fill_diagonal(gradient, offset_gradient)
+        return loss, gradient[np.newaxis]
+
+    [matrix] = minimise(objective, np.zeros((1, width, width)))
+    offsets = matrix.diagonal().copy()
+    np.fill_diagonal(matrix, 0.0)
+    return matrix, offsets, mean
+
+
+def _search_coefficients(training: TrainingSet) -> tuple[Floats, Floats, Floats]:
+    """W, b and m. A point of this search is A, stacked on the fields h that it gives at the patterns.
+
+    Then Σ W_ij² + Σ b_i² = 2 Σ A_μi h_μi, so `dot` gives half of it, and the objective is half the loss.
+    """
+    count, width = len(training.source), training.source.width
+    # W is formed after the search has ended, and then has a copy while the patterns' stability is checked.
+    training.reserve(max(2 * VECTORS_HELD * count * width, 3 * width**2) + 3 * count * width)
+    mean = training.mean_pattern()
+    x = spins(training.source.rows, slice(0, width))
+    centred = x - mean
+    # Adding 2 to every overlap adds b to the fields.
+    overlaps = centred @ centred.T + 2
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        loss, gradient = PENALTY / 2 * dot(point, point), np.empty_like(point)
+        coefficients, fields = gradient
+        for rows in blocks(count, 8 * width):
+            block_loss, half_slopes = _loss_of_fields(x[rows], point[1, rows])
+            loss += block_loss / 2
+            coefficients[rows] = half_slopes + PENALTY * point[0, rows]
+        diagonal = 2 * np.einsum("pi,pi->i", centred, coefficients)
+        for rows in blocks(count, count):
+            training.stop.check()
+            np.matmul(overlaps[rows], coefficients, out=fields[rows])
+            fields[rows] += (centred[rows] @ coefficients.T) @ centred
+            fields[rows] -= centred[rows] * diagonal
+        return loss, gradient
+
+    coefficients = minimise(objective, np.zeros((2, count, width)))[0]
+    left, right = np.concatenate([centred, coefficients]), np.concatenate([coefficients, centred])
+    matrix = np.empty((width, width))
+    for rows in blocks(width, width):
         training.stop.check()
-        x = spins(patterns.rows[rows], slice(0, patterns.width))
-        centred = x - mean
-        margins = 2 * x * (centred @ point + (1 - centred) * offsets)
-        small = np.exp(-np.abs(margins))
-        loss += float(np.log1p(small).sum() - np.minimum(margins, 0).sum())
-        half_slopes = -x * np.where(margins > 0, small, 1.0) / (1 + small)
-        gradient += centred.T @ half_slopes
-        offset_gradient += 2 * half_slopes.sum(axis=0)
-    gradient = gradient + gradient.T
-    gradient += PENALTY * point
-    np.fill_diagonal(gradient, offset_gradient)
-    return loss, gradient
-
-
-def _minimise(objective: Objective, point: Floats) -> Floats:
-    """L-BFGS with backtracking. SciPy's would hold the GIL, and need several times the memory."""
-    loss, gradient = objective(point)
-    goal = _GRADIENT_DROP * np.linalg.norm(gradient)
-    steps: deque[tuple[Floats, Floats, float]] = deque(maxlen=_REMEMBERED_STEPS)
-    for _ in range(_MAX_STEPS):
-        if np.linalg.norm(gradient) <= goal:
-            break
-        step = _newton_step(gradient, steps)
-        while (trial := objective(point + step))[0] > loss + 1e-4 * np.vdot(gradient, step):
-            step /= 4
-        gradient_change = trial[1] - gradient
-        curvature = float(np.vdot(step, gradient_change))
-        if curvature <= 0:  # the loss is strictly convex, so the step was lost in rounding
-            break
-        steps.append((step, gradient_change, curvature))
-        point += step
-        loss, gradient = trial
-    return point
-
-
-def _newton_step(gradient: Floats, steps: deque[tuple[Floats, Floats, float]]) -> Floats:
-    """-H⁻¹ gradient, for the Hessian H that the remembered steps suggest."""
-    if not steps:
-        return -gradient / np.linalg.norm(gradient)
-    direction, shares = -gradient, []
-    for step, gradient_change, curvature in reversed(steps):
-        shares.append(np.vdot(step, direction) / curvature)
-        direction -= shares[-1] * gradient_change
-    _, gradient_change, curvature = steps[-1]
-    direction *= curvature / np.vdot(gradient_change, gradient_change)
-    for step, gradient_change, curvature in steps:
-        direction += (shares.pop() - np.vdot(gradient_change, direction) / curvature) * step
-    return direction
+        np.matmul(left[:, rows].T, right[:, rows.start :], out=matrix[rows, rows.start :])
+    mirror_upper_triangle(matrix)
+    return matrix, 2 * coefficients.sum(axis=0), mean
