@@ -1,4 +1,7 @@
 PYTHON ?= python3
+# The newest is the newest that Numba supports. constraints.txt has wheels for each.
+PYTHON_VERSIONS := 3.11 3.12 3.13 3.14 3.15
+PYTHON_VERSION = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -46,6 +49,10 @@ stubs:
 	PYTHON=$(PYTHON) proto/generate
 
 $(BIN)/pip:
+	$(if $(filter $(PYTHON_VERSIONS),$(PYTHON_VERSION)),,$(error \
+		Python $(firstword $(PYTHON_VERSIONS)) to $(lastword $(PYTHON_VERSIONS)) is needed, but $(PYTHON) is \
+		$(or $(PYTHON_VERSION),missing): name another, as in `make $(or $(MAKECMDGOALS),demo) \
+		PYTHON=python$(lastword $(PYTHON_VERSIONS))`))
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
