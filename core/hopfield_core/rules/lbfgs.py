@@ -4,6 +4,7 @@ A vector is a stack of one or two arrays. In orthonormal coordinates it is those
 In any others, the second array is the first times their Gram matrix, which keeps dot products cheap.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable
 
@@ -50,7 +51,7 @@ def minimise(objective: Objective, point: Floats) -> Floats:
 def _newton_step(gradient: Floats, steps: deque[tuple[Floats, Floats, float]]) -> Floats:
     """-H⁻¹ gradient, for the Hessian H that the remembered steps suggest."""
     if not steps:
-        return gradient / -(dot(gradient, gradient) ** 0.5)
+        return -gradient / math.sqrt(dot(gradient, gradient))
     direction, shares = -gradient, []
     for step, gradient_change, curvature in reversed(steps):
         shares.append(dot(step, direction) / curvature)
