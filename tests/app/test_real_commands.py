@@ -120,6 +120,20 @@ def test_a_complete_row_keeps_its_values(command, plants):
     assert filled == [["5,2", "sand", "1.300", "no"], ["14,25", "clay", "90.000", "yes"]]
 
 
+@pytest.mark.parametrize(
+    ("title", "cells", "filled"),
+    [
+        ("plant", ["", ""], ["fig", "yew"]),
+        ("plant", ["", "yew"], ["fig", "yew"]),
+        ("remark", ["", "tall"], ["", "tall"]),
+    ],
+)
+def test_only_a_column_of_labels_is_filled_with_them(command, plants, title, cells, filled):
+    probes = written("gaps.csv", "{},height,mass\n{},5.1,1200\n{},14.25,90000\n".format(title, *cells))
+    assert command("recall", plants, probes, "--out", "filled.csv").code == 0
+    assert [row[0] for row in rows("filled.csv")[1:]] == filled
+
+
 def test_masked_and_damaged_cells_are_restored(command, plants):
     probe = written("probe.csv", "height,soil,mass,wild\n99,sand,1200.5,no\n")
     mask = written("mask.csv", "wild,mass,soil,height\n1,1,1,0\n")

@@ -48,6 +48,11 @@ def test_a_table_as_people_save_it(text):
     assert (table.labels, table.columns, table.is_table) == (["fig", "yew"], NAMES, True)
 
 
+def test_text_that_is_full_of_equals_signs():
+    table = probes(f"a,b\n{'=' * 100_000}x,2\n", [f"a={'=' * 100_000}x", "a=y", "b"])
+    assert equal(table.states, [[1, 0, 2]])
+
+
 def test_json_records():
     records = [{"name": "fig", "height": 1.5, "wild": True}, {"name": "yew", "height": 2, "wild": False}]
     table = real(json.dumps(records), "t.json")

@@ -82,7 +82,9 @@ def _fill(out: Path, probes: Patterns, recalled: Patterns, batch: Batch, trusted
     added = (
         [verdict(result), *_nearest(result), *cells] for result, cells in zip(batch, metadata, strict=True)
     )
-    labelled = replace(recalled, labels=[label or "" for label in batch.labels])
+    own = set(probes.labels or ()) - {"", "?"}
+    holds_labels = probes.source.has_named_label or not own or not own.isdisjoint(batch.nearest_labels.flat)
+    labelled = replace(recalled, labels=[label or "" for label in batch.labels] if holds_labels else None)
     write_filled(out, probes.source, labelled, trusted, [*FILLED_COLUMNS, *keys], added)
 
 

@@ -1,5 +1,7 @@
 """A column of text is a neuron for each of its categories, named `column=category`."""
 
+import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +12,9 @@ from hopfield.wire.packing import Array
 from hopfield_app.files.cells import CellKind, CellKinds
 from hopfield_app.files.numerals import shortest_texts
 from hopfield_app.files.patterns import name_key
+
+SIGN = re.compile(r"(?<=.)=(?=.)", re.DOTALL)
+MOST_SIGNS_IN_TITLE = 8
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def columns_of(names: Sequence[str], titles: Iterable[str] = ()) -> list[NeuronC
     keys = set(map(name_key, titles))
     columns: dict[tuple[str, int | None], NeuronColumn] = {}
     for neuron, name in enumerate(names):
-        signs = [at for at in range(1, len(name) - 1) if name[at] == "="] if "=" in name else []
+        signs = [sign.start() for sign in itertools.islice(SIGN.finditer(name), MOST_SIGNS_IN_TITLE + 1)]
         if not signs or name_key(name) in keys:
             columns[name, neuron] = NeuronColumn(name, [neuron])
             continue

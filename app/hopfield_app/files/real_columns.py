@@ -64,7 +64,11 @@ def find_real_roles(table: RawTable, options: ReadOptions) -> tuple[ColumnRoles,
         label: int | None = columns.one(options.label)
     elif header and wanted:
         theirs = {name_key(each.title) for each in wanted + columns_of(options.names.outputs, columns.titles)}
-        texts = [column for column in free if columns.keys[column] not in theirs and columns.is_text(column)]
+        spare = [column for column in free if columns.keys[column] not in theirs]
+        texts = list(filter(columns.is_text, spare))
+        if options.allow_unknown and len(spare) == 1 and not columns.given(spare[0]):
+            # A lone empty column is there to be filled with the labels.
+            texts = spare
         label = columns.named_label(texts, otherwise=next(iter(texts), None))
     elif any(each.categories for each in wanted) and not chosen:
         label = _label_by_position(columns, free, wanted)
@@ -145,7 +149,9 @@ def _header(
         return row if columns.keys[0] in LABEL_NAMES else None
     # All is text, so only this tells a header from a row: its cells are no categories.
     categories = {category for each in wanted for category in each.categories}
-    repeats = any(columns.titles[each] in {*columns.given(each), *categories} for each in named)
+    repeats = any(
+        columns.titles[each] in categories or columns.titles[each] in columns.given(each) for each in named
+    )
     return None if repeats else row
 
 

@@ -17,7 +17,7 @@ from hopfield_app.files.body import TableBody, cell_text
 from hopfield_app.files.captions import split_off_captions
 from hopfield_app.files.categories import NeuronColumn, columns_of, loosely
 from hopfield_app.files.cells import RawTable, is_unknown
-from hopfield_app.files.columns import note_left_out
+from hopfield_app.files.columns import LABEL_NAMES, note_left_out
 from hopfield_app.files.numerals import decimal_mark, value_of
 from hopfield_app.files.patterns import (
     UNKNOWN_MEND,
@@ -50,6 +50,8 @@ class ProbeTable:
     neurons: Placed
     outputs: Placed
     decimal_mark: str | None
+    has_named_label: bool
+    """The user, or its title, says that the column of labels is one. Otherwise it may hold mere remarks."""
 
 
 def read_real_table(table: RawTable, options: ReadOptions) -> FileValues:
@@ -81,7 +83,10 @@ def read_real_table(table: RawTable, options: ReadOptions) -> FileValues:
         outputs, answers, titles = sides[1].finish()
         patterns = replace(patterns, outputs=outputs, output_columns=titles, labels=_labels(answers, outputs))
     if options.allow_unknown and not roles.is_result:
-        patterns = replace(patterns, source=ProbeTable(body, placed, answers, mark))
+        is_named = bool(options.label) or (
+            roles.label is not None and sample.keys[roles.label] in LABEL_NAMES
+        )
+        patterns = replace(patterns, source=ProbeTable(body, placed, answers, mark, is_named))
     return body.file_values(patterns, captions)
 
 
@@ -117,6 +122,7 @@ class RealCells:
 
     def add(self, cells: list[str]) -> None:
         self._count += 1
+        limits.BATCH_BYTES.check(4 * self._count * len(self._places))
         self._numbers.extend(self._parsed([cells[place] for place in self._number_places]))
         for place, (codes, rows) in self._texts.items():
             rows.append(codes.setdefault(cells[place], len(codes)))
