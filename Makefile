@@ -4,8 +4,9 @@ PYTHON_VERSIONS := 3.11 3.12 3.13 3.14 3.15
 PYTHON_VERSION = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2
 
-.PHONY: demo test test-quick test-generic lint bench familiarity theory chaos soak stubs
+.PHONY: demo test test-quick test-generic lint bench bench-avx2 familiarity theory chaos soak stubs
 
 demo: .venv/has-server
 	@$(BIN)/hopfield demo
@@ -33,11 +34,16 @@ lint: .venv/has-dev
 bench: .venv/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks
 
+# Holds both sides to AVX2 on a processor that has AVX-512.
+bench-avx2: .venv/has-bench
+	env -u OPENBLAS_L2_SIZE OPENBLAS_CORETYPE=Haswell FAISS_SIMD_LEVEL=AVX2 $(AVX2) \
+		NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" $(BIN)/python -m benchmarks
+
 familiarity: .venv/has-bench
 	$(BIN)/python -m benchmarks.familiarity
 
 theory: .venv/has-bench
-	$(BIN)/python -m benchmarks.theory
+	$(BIN)/python -m benchmarks.theory docs/images/rules.png docs/images/temperature.png
 
 chaos: .venv/has-dev
 	$(BIN)/python -m tests.faults.chaos

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from . import engine, service, solve
+from . import catalogue_search, engine, service, solve
 from .timing import TABLE_HEAD, Row
 
 
@@ -35,7 +35,9 @@ def main() -> None:
     print(f"seed {seed}\n\n{TABLE_HEAD}", flush=True)
     rng = np.random.default_rng(seed)
     rows = []
-    for row in itertools.chain(engine.rows(rng), service.rows(rng), solve.rows(rng)):
+    for row in itertools.chain(
+        engine.rows(rng), catalogue_search.rows(rng), service.rows(rng), solve.rows(rng)
+    ):
         print(row, flush=True)
         rows.append(row)
     if len(sys.argv) > 1:

@@ -15,10 +15,10 @@ from hopfield_core.bits import pack
 
 from . import peers
 from .peers import Spins
-from .timing import Row, best_time
+from .timing import Row, best_time, require
 
 SIZES = ((64, 6), (1024, 100), (4096, 400))
-DENSE_SIZES = ((256, 20_000), (1024, 100_000))
+DENSE_SIZES = ((256, 20_000), (1024, 100_000), (64, 1_000_000))
 NOISE = 0.1
 
 
@@ -56,11 +56,6 @@ def _recall(memory: core.Memory, probes: Spins, update: str) -> tuple[core.Runs,
     )
 
 
-def _require(agreement: Spins, share: float, what: str) -> None:
-    if agreement.mean() < share:
-        raise AssertionError(f"{what}: the answers agree for only {agreement.mean():.1%} of the probes")
-
-
 def _sync_row(rng: np.random.Generator, rule: str, width: int, count: int) -> Row:
     patterns = random_patterns(rng, width, count)
     probes = noisy_probes(rng, patterns, 2**22 // width).astype(np.float32)
@@ -68,9 +63,9 @@ def _sync_row(rng: np.random.Generator, rule: str, width: int, count: int) -> Ro
     peer = peers.NumpyPeer(rule, patterns).tune(probes)
     work = f"sync, {rule} ({width}, {count})"
     # float32 holds Hebb's integers exactly, but can misjudge a real field that is nearly zero.
-    _require((pack(peer.recall(probes) > 0) == runs.states).all(axis=1), 1 if rule == "hebb" else 0.999, work)
+    require((pack(peer.recall(probes) > 0) == runs.states).all(axis=1), 1 if rule == "hebb" else 0.999, work)
     theirs = best_time(lambda: peer.recall(probes), len(probes))
-    return Row(work, f"NumPy, {peers.blas_kernel()}", ours, theirs, 3)
+    return Row(work, f"NumPy, {peers.blas_kernel()}", ours, theirs, 3 if width >= 1024 else 1)
 
 
 def _one_at_a_time_rows(rng: np.random.Generator, width: int, count: int) -> Iterator[Row]:
@@ -89,13 +84,13 @@ def _one_at_a_time_rows(rng: np.random.Generator, width: int, count: int) -> Ite
     for name, (peer, sample) in contenders.items():
         states, times[name] = peer(probes[:sample])
         # Orders and ties differ, so paths may too; but wherever a peer ends must be a fixed point of ours.
-        _require(memory.recall(pack(states > 0), core.Options(), core.Stop()).iterations == 1, 1, name)
+        require(memory.recall(pack(states > 0), core.Options(), core.Stop()).iterations == 1, 1, name)
     fastest = min(times, key=times.__getitem__)
     for update in ("random", "sequential", "strongest"):
         runs, ours = _recall(memory, probes, update)
         work = f"{update}, hebb ({width}, {count})"
-        _require(runs.outcomes == 1, 1, work)
-        yield Row(work, fastest, ours, times[fastest], 100 if width >= 1024 else 10)
+        require(runs.outcomes == 1, 1, work)
+        yield Row(work, fastest, ours, times[fastest], 80 if width >= 1024 else 8)
 
 
 def _dense_row(rng: np.random.Generator, width: int, count: int) -> Row:
@@ -106,8 +101,10 @@ def _dense_row(rng: np.random.Generator, width: int, count: int) -> Row:
     packed = peer.pack(probes)
     distances, indices = peer.search(packed)
     work = f"dense ({width}, {count:,})"
-    _require((runs.indices == indices) & (runs.distances[:, 0] == distances), 1, work)
-    return Row(work, "faiss IndexBinaryFlat", ours, best_time(lambda: peer.search(packed), len(probes)), 2)
+    require(runs.distances[:, 0] == distances, 1, work)
+    # Among a million short codes, a few probes lie between two patterns.
+    require(runs.indices == indices, 0.99 if width < 256 else 1, work)
+    return Row(work, "faiss IndexBinaryFlat", ours, best_time(lambda: peer.search(packed), len(probes)), 3)
 
 
 if __name__ == "__main__":

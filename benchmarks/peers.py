@@ -140,6 +140,37 @@ class FaissPeer:
         return self._patterns[self.search(self.pack(probes))[1]]
 
 
+def exact_multi_hash(codes: NDArray[np.uint8], radius: int, flips: int) -> faiss.IndexBinaryMultiHash:
+    """The fewest and longest hashes with which so many flips of each are sure to find all within `radius`."""
+    width, hashes = 8 * codes.shape[1], radius // (flips + 1) + 1
+    faiss.omp_set_num_threads(1)
+    index = faiss.IndexBinaryMultiHash(width, hashes, width // hashes)
+    index.nflip = flips
+    index.add(codes)
+    return index
+
+
+class FlatPeer:
+    """The three nearest real-valued patterns by exhaustive search, through BLAS or faiss's own loop."""
+
+    def __init__(self, patterns: Singles, cores: int = 1) -> None:
+        self._index, self._cores, self._blas_from = faiss.IndexFlatL2(patterns.shape[1]), cores, 0
+        self._index.add(patterns)
+
+    def tune(self, probes: Singles) -> "FlatPeer":
+        def seconds(blas_from: int) -> float:
+            self._blas_from = blas_from
+            return best_time(partial(self.nearest, probes[:64]), seconds=0)
+
+        self._blas_from = min((0, 2**30), key=seconds)
+        return self
+
+    def nearest(self, probes: Singles) -> NDArray[np.int64]:
+        faiss.omp_set_num_threads(self._cores)
+        faiss.cvar.distance_compute_blas_threshold = self._blas_from
+        return np.asarray(self._index.search(probes, 3)[1])
+
+
 Timed = Callable[[Spins], tuple[Spins, float]]
 """Recalls probes one neuron at a time with Hebb's weights; returns the states, and seconds per probe."""
 

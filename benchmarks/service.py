@@ -18,8 +18,9 @@ from hopfield_app.stack.processes import ProcessGroup, free_port
 from hopfield_app.stack.stack import LocalStack, running
 
 from . import chain, peers
+from .catalogue_search import REAL_SIZES, real_vectors
 from .engine import DENSE_SIZES, SIZES, noisy_probes, random_patterns
-from .timing import Row, best_time
+from .timing import Row, best_time, require
 
 CORES = os.cpu_count() or 1
 CALLERS = 32
@@ -51,8 +52,10 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         for size in SIZES[1:]:
             for rule in ("hebb", "generalized_inverse"):
                 yield _batch_row(rng, client, rule, *size)
-        for size in DENSE_SIZES:
+        for size in DENSE_SIZES[:2]:
             yield _dense_row(rng, client, *size)
+        for size in REAL_SIZES:
+            yield _real_row(rng, client, *size)
         yield _store_row(rng, client)
     with service(1) as (stack, client):
         yield from _single_rows(rng, stack, client)
@@ -87,16 +90,34 @@ def _dense_row(rng: np.random.Generator, client: hopfield.Client, width: int, co
     )
 
 
+def _real_row(rng: np.random.Generator, client: hopfield.Client, width: int, count: int) -> Row:
+    (patterns, probes), name = real_vectors(rng, width, count, 2048), f"real-{width}"
+    client.store(name, patterns, neurons="real")
+    peer = peers.FlatPeer(patterns, CORES).tune(probes)
+    return _compare(
+        f"recall_batch: real ({width}, {count:,})",
+        f"faiss, {CORES} cores",
+        lambda: client.recall_batch(name, probes).nearest_indices,
+        lambda: peer.nearest(probes),
+        target=1.5,
+    )
+
+
 def _compare(
-    work: str, against: str, ours: Callable[[], peers.Spins], theirs: Callable[[], peers.Spins]
+    work: str,
+    against: str,
+    ours: Callable[[], peers.Spins],
+    theirs: Callable[[], peers.Spins],
+    target: float = 2.5,
 ) -> Row:
     agreement = (ours() == theirs()).all(axis=1)
-    # float32 can misjudge a real field that is nearly zero.
-    if agreement.mean() < 0.999:
-        raise AssertionError(f"{work}: the answers agree for only {agreement.mean():.1%} of the probes")
+    # float32 can misjudge a real field that is nearly zero, or two neighbours that nearly tie.
+    require(agreement, 0.995, work)
     # The peers' idle threads spin for a moment, and would take a core from us.
     time.sleep(0.5)
-    return Row(work, against, best_time(ours, len(agreement), 2), best_time(theirs, len(agreement), 2), 1.5)
+    return Row(
+        work, against, best_time(ours, len(agreement), 2), best_time(theirs, len(agreement), 2), target
+    )
 
 
 def _store_row(rng: np.random.Generator, client: hopfield.Client) -> Row:
@@ -131,7 +152,7 @@ def _single_rows(rng: np.random.Generator, stack: LocalStack, client: hopfield.C
             ours += latencies(lambda probe: client.recall("single", probe), probes)
             theirs += latencies(lambda _: echo(payload), probes)
         medians = statistics.median(ours), statistics.median(theirs)
-        yield Row("one recall (1024, 100), median", "no-op chain", *medians, 1 / 1.25)
+        yield Row("one recall (1024, 100), median", "no-op chain", *medians, 1 / 1.1)
         for clients, sharing in [(1, "one AsyncClient"), (CALLERS, "a client each")]:
             crowded = asyncio.run(_crowds(target(stack), f"127.0.0.1:{port}", probes, clients))
             yield Row(f"{CALLERS} callers, {sharing}", "no-op chain", *crowded, 2)

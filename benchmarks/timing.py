@@ -4,6 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 TABLE_HEAD = "| Work | Against | Ours, µs | Theirs, µs | Ratio | Target |\n|---|---|--:|--:|--:|---|"
 
 
@@ -43,3 +46,9 @@ def best_time(work: Callable[[], object], units: int = 1, seconds: float = 0.5) 
         work()
         times.append(time.perf_counter() - start)
     return min(times) / units
+
+
+def require(agreement: NDArray[np.bool_], share: float, what: str) -> None:
+    """A time counts only if that share of the answers agree."""
+    if agreement.mean() < share:
+        raise AssertionError(f"{what}: the answers agree for only {agreement.mean():.1%} of the probes")

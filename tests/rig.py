@@ -1,10 +1,13 @@
 """Real Redis servers, Hopfield servers and workers on loopback, which tests may kill and pause."""
 
 import contextlib
+import functools
 import json
 import random
 import signal
 import socket
+import subprocess
+import sys
 import time
 import urllib.request
 
@@ -117,11 +120,18 @@ def metrics(server):
     }
 
 
+@functools.cache
+def _compile_kernels():
+    """Workers would otherwise compile behind the first tests, and slow them."""
+    subprocess.run([sys.executable, "-c", "import hopfield_core; hopfield_core.warm_up()"], check=True)
+
+
 class Rig(ProcessGroup):
     """Set up Redis first, with `single`, `cluster`, `sentinel` or `one_address`; then `start` the service."""
 
     def __init__(self):
         super().__init__()
+        _compile_kernels()
         self.nodes, self.servers, self.workers = [], [], []
         self._clients, self._reservations = contextlib.ExitStack(), contextlib.ExitStack()
 

@@ -193,7 +193,7 @@ class Batch(Sequence[Result]):
 
     @cached_property
     def nearest_indices(self) -> Array:
-        """Probes × `top`: those patterns' places in the order stored."""
+        """Probes × `top`: those patterns' places in the order stored, or -1 where none was near enough."""
         return self._by_probe("nearest")
 
     @cached_property

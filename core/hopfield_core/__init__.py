@@ -4,6 +4,7 @@ Callers check their inputs first: shapes must agree, and options must suit the n
 """
 
 from .bits import Bits, bits_from_bytes, bits_to_bytes, real_rows
+from .compiler.waiting import file_lock, without_compiling
 from .engine.codes import FamiliarityCode, MatchCode, OutcomeCode
 from .errors import Refused, Stopped, TooLarge
 from .evaluation import EvaluationCounts, EvaluationScores, EvaluationSlice, merge_evaluation, plan_evaluation
@@ -15,7 +16,7 @@ from .opening import open_memory
 from .patterns import PatternSet
 from .runs import Options, Runs
 from .stop import Stop
-from .warming import warm_up, warm_up_learning
+from .warming import kernel_folder, load_kernels, warm_up, warm_up_default, warm_up_learning
 from .weight_matrix import weight_blocks
 
 __all__ = [
@@ -40,13 +41,18 @@ __all__ = [
     "bits_from_bytes",
     "bits_to_bytes",
     "evaluate_slice",
+    "file_lock",
     "from_weights",
+    "kernel_folder",
     "learn",
+    "load_kernels",
     "merge_evaluation",
     "open_memory",
     "plan_evaluation",
     "real_rows",
     "warm_up",
+    "warm_up_default",
     "warm_up_learning",
     "weight_blocks",
+    "without_compiling",
 ]

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .bits import Bits, all_on, pack
-from .engine.nearest import FAR, KEY_SHIFT, rank_patterns
+from .engine.nearest import FAR, KEY_SHIFT
 from .engine.shift import Shifts, shift_pictures
 from .patterns import PatternSet
+from .search.ranking import scan
 from .stop import Stop
 
 
@@ -47,8 +48,7 @@ def align(
     chosen = np.zeros(len(probes), np.intp)
     for number, offset in enumerate(offsets[:, None]):
         before = best[:, 0] >> KEY_SHIFT
-        rank_patterns(patterns.index, moved(probes, offset), moved(unknown, offset), best, stop.flag)
-        stop.check()
+        scan(patterns, moved(probes, offset), moved(unknown, offset), best, stop)
         chosen[best[:, 0] >> KEY_SHIFT < before] = number
     shifts, whole = offsets[chosen], all_on(patterns.width)[None]
     return Aligned(moved(probes, shifts), moved(unknown, shifts), whole & ~moved(whole, shifts), shifts)

@@ -1,6 +1,7 @@
 """A network of two-valued patterns that is ready to recall."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,15 +11,18 @@ from .bits import Bits, Floats, all_on
 from .compiler.arrays import array_bytes, kernel_array
 from .engine.codes import FamiliarityCode
 from .engine.familiarity import RIVALS, Criteria
-from .engine.inputs import ProbeBatch
-from .engine.nearest import FAR, INDEX_MASK
+from .engine.inputs import ProbeBatch, select_runs
+from .engine.nearest import FAR, INDEX_MASK, KEY_SHIFT
 from .engine.settle import RunEnds
-from .memory import Memory
+from .engine.shift import Shifts
+from .memory import EmptyMemory, Memory
 from .models import Model
+from .near_matches import merged, near_range
 from .networks import open_network
 from .patterns import PatternSet
 from .runner import Runner
 from .runs import Options, Runs
+from .search.ranking import extra_bytes, rank_within
 from .stop import Stop
 from .weight_matrix import Arrays
 
@@ -34,11 +38,10 @@ class BinaryMemory(Memory):
         self._idle[False, False].append(runner)
         shared = patterns.index, None if outputs is None else outputs.index
         self.nbytes = array_bytes((*vars(runner).values(), *arrays.values()), without=shared)
+        self.nbytes += extra_bytes(patterns) + (0 if outputs is None else extra_bytes(outputs))
 
     def recall(self, probes: Bits, options: Options, stop: Stop) -> Runs:
-        reverse, graded = bool(options.reverse), options.gain is not None
-        probed, other = self.sides(reverse)
-
+        probed = self.sides(options.reverse)[0]
         probes, unknown = kernel_array(probes, np.uint64), _unknown(probed, options.known)
         unobserved, shifts = unknown, None
         if options.max_shift:
@@ -46,11 +49,32 @@ class BinaryMemory(Memory):
                 probed, probes, unknown, options.shape, options.max_shift, stop
             )
             unobserved = unknown | outside
-        rankings = neighbours.rank(probed, probes, max(options.top, RIVALS + 1), stop, unknown)
+
+        near = near_range(self.model, probed.width, options)
+        if near is None or unknown.any():
+            rankings = neighbours.rank(probed, probes, max(options.top, RIVALS + 1), stop, unknown)
+        else:
+            rankings = rank_within(probed, probes, near, stop)
         seeds = np.array(options.seed, np.uint64, ndmin=1)
         batch = ProbeBatch(probes, unknown, _clamped(probed, unknown, options), rankings, seeds=seeds)
         if options.start_values is not None:
             batch = batch._replace(start_values=kernel_array(options.start_values, np.float64))
+
+        if near is None or (has_match := rankings[:, 0] >> KEY_SHIFT <= near).all():
+            return self._run(batch, unobserved, shifts, options, stop)
+        rows = np.flatnonzero(has_match)
+        unobserved = unobserved if len(unobserved) < len(probes) else unobserved[rows]
+        matched = self._run(select_runs(batch, rows), unobserved, None, options, stop)
+        unmatched = EmptyMemory(self.model, self.patterns, self.outputs).recall(
+            (probes & ~unknown)[~has_match], replace(options, known=None), stop
+        )
+        return replace(merged(matched, unmatched, has_match, near), shifts=shifts)
+
+    def _run(
+        self, batch: ProbeBatch, unobserved: Bits, shifts: Shifts | None, options: Options, stop: Stop
+    ) -> Runs:
+        reverse, graded = bool(options.reverse), options.gain is not None
+        probed, other = self.sides(reverse)
         runner = self._take_runner(reverse, graded)
         ends, oscillating = runner.settle(batch, options, stop)
         cycles = runner.cycles(batch, ends, options, stop) if oscillating else ends.states[:0]

@@ -13,6 +13,10 @@ class Stopped(Exception):
     """The work was abandoned because its `Stop` was set."""
 
 
+class NotCompiled(Stopped):
+    """The work needs a kernel that is not ready, on a thread that must not wait for one."""
+
+
 def require_room(floats: int, max_bytes: int, what: str, mend: str) -> None:
     """Raise `TooLarge` unless that many float64 numbers fit into `max_bytes`."""
     if 8 * floats > max_bytes:

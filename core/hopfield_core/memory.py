@@ -73,6 +73,9 @@ class EmptyMemory(Memory):
             cycles=states[:0],
             trace_states=states.repeat(2, axis=0) if options.trace else None,
             trace_energies=np.zeros(2 * count) if options.trace else None,
+            flips=np.zeros(0, np.uint32) if options.trace_flips else None,
+            flip_counts=np.zeros(2 * count, np.uint32) if options.trace_flips else None,
+            flip_energies=np.zeros(0) if options.trace_flips else None,
         )
 
     def energy(

@@ -7,9 +7,10 @@ from .compiler.arrays import kernel_array
 from .engine.familiarity import Criteria, Verdicts, judge_all
 from .engine.inputs import ProbeBatch
 from .engine.matching import NearestLists, match_all
-from .engine.nearest import FAR, KEY_SHIFT, rank_patterns
+from .engine.nearest import FAR, KEY_SHIFT
 from .engine.settle import RunEnds
 from .patterns import PatternSet
+from .search.ranking import scan
 from .stop import Stop
 
 
@@ -27,8 +28,7 @@ def rank(
     """
     rankings = np.full((len(probes), max(min(places, len(patterns)), 2)), int(within) << KEY_SHIFT)
     mask = patterns.no_mask if unknown is None else unknown
-    rank_patterns(patterns.index, kernel_array(probes, np.uint64), mask, rankings, stop.flag)
-    stop.check()
+    scan(patterns, kernel_array(probes, np.uint64), mask, rankings, stop)
     return rankings
 
 

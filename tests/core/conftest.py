@@ -18,5 +18,7 @@ def _only_the_warmed_types(_warm):
     assert not [
         each
         for each in compiled
-        if str(each.__module__).startswith(("hopfield_core.engine", "hopfield_core.real"))
+        if str(each.__module__).startswith(
+            ("hopfield_core.engine", "hopfield_core.real", "hopfield_core.search")
+        )
     ]

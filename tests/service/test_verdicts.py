@@ -117,3 +117,14 @@ def test_max_shift_finds_a_moved_picture(client, name, rng, rule):
     assert (result.shift, result.nearest[0].distance) == ((-1, 2), 0)
     assert np.array_equal(result.state, pictures[3])
     assert client.recall(name, moved[3]).shift is client.recall_batch(name, moved).shifts is None
+
+
+def test_a_search_for_near_matches_leaves_other_probes_alone(client, name, rng):
+    codes = rng.integers(2, size=(20, 64))
+    client.store(name, codes[:19])
+    batch = client.recall_batch(name, codes[18:], top=1, max_distance=8)
+    found, stranger = batch
+    assert (found.label, found.nearest[0].distance) == ("18", 0)
+    assert (stranger.label, stranger.familiarity, stranger.nearest) == (None, "unfamiliar", [])
+    assert np.array_equal(stranger.state, codes[19])
+    assert (batch.nearest_labels.tolist(), batch.distances.tolist()) == ([["18"], [None]], [[0], [9]])

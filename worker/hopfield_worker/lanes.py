@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 import structlog
 
 from hopfield.wire import HopfieldError, NotFound
-from hopfield_core import Stop, Stopped
+from hopfield_core import Stop, Stopped, without_compiling
 from hopfield_storage.failures import to_failure
 from hopfield_storage.networks.versions import VersionExpired
 from hopfield_storage.queue.consumer import Consumer, Delivery
@@ -175,12 +175,16 @@ class CallLoop(LaneLoop[bytes]):
 class QuickLoop(CallLoop):
     """Serves short tasks on the lane's own thread, since handing one over would take as long as it does.
 
-    A task that overruns, or needs a large network loaded, starts again in the background.
+    A task that overruns, or needs a large network or a kernel loaded, starts again in the background.
     """
 
     def __init__(self, consumer: Consumer, runner: TaskRunner, draining: threading.Event) -> None:
         super().__init__(consumer, runner, draining)
         self._time_limit = TimeLimit(QUICK_SECONDS)
+
+    def run(self) -> None:
+        with without_compiling():
+            super().run()
 
     def _room(self) -> int:
         return QUICK_TASKS_PER_TRIP

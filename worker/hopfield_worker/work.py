@@ -1,7 +1,6 @@
 """A worker process: a thread for each lane, and a main thread that keeps their leases and its heartbeat."""
 
 import contextlib
-import gc
 import os
 import signal
 import socket
@@ -16,7 +15,6 @@ import structlog
 from threadpoolctl import threadpool_limits
 
 from hopfield.wire import HopfieldError
-from hopfield_core import warm_up
 from hopfield_storage.networks.cache import NetworkCache
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.versions import new_id
@@ -27,6 +25,7 @@ from hopfield_storage.redis.checks import connect
 from hopfield_storage.redis.connection import Redis
 from hopfield_storage.redis.failover import follow_failovers
 from hopfield_storage.redis.keys import Lane
+from hopfield_worker.kernels import prepare_kernels
 from hopfield_worker.lanes import CallLoop, JobLoop, LaneLoop, QuickLoop
 from hopfield_worker.runner import TaskRunner
 
@@ -42,12 +41,10 @@ def work(redis_url: str, *, cache_bytes: int, heartbeat_file: Path | None) -> No
     """Works until SIGTERM or SIGINT, then finishes the tasks in hand."""
     redis = connect(redis_url)
     follow_failovers(redis_url, redis)
-    warm_up()
+    prepare_kernels()
     threadpool_limits(1)
     # The quick lane should not wait long for the interpreter while another lane holds it.
     sys.setswitchinterval(0.0005)
-    # Numba leaves many objects, and each full collection would stall the lanes to walk them.
-    gc.freeze()
     Worker(redis, cache_bytes, heartbeat_file).run()
 
 

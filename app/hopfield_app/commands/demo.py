@@ -40,7 +40,7 @@ def demo(
         check_out(out, len(pictures), pictures.states.shape[1:])
         write_patterns(out, pictures)
     print(
-        "Starting the service. The first run compiles its kernels, which takes about a minute.",
+        "Starting the service. The first run compiles kernels, so it pauses here and there.",
         file=sys.stderr,
     )
     with contextlib.ExitStack() as stack:

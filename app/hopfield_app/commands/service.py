@@ -65,7 +65,10 @@ def up(
         # Under nohup, SIGHUP stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    print("Starting. The first start compiles the kernels, which takes about a minute.", file=sys.stderr)
+    print(
+        "Starting. The first start compiles kernels for some seconds, and more behind its work.",
+        file=sys.stderr,
+    )
     with (
         contextlib.suppress(KeyboardInterrupt),
         running(

@@ -653,7 +653,10 @@ class RecallOptions(google.protobuf.message.Message):
     trace: builtins.bool
     """Keep the state and energy after every iteration."""
     max_distance: builtins.float
-    """Replaces the verdict on familiarity: FAMILIAR within this distance of a pattern, else UNFAMILIAR."""
+    """Replaces the verdict on familiarity: FAMILIAR within this distance of a pattern, else UNFAMILIAR.
+    Up to an eighth of the neurons, with top = 1 on a dense network of bits, it asks for near matches only:
+    a probe with none is not run, and has no `nearest`.
+    """
     max_shift: builtins.int
     """For pictures: start from the offset of the probe, within this many pixels each way, that is
     nearest to a pattern.
@@ -875,7 +878,9 @@ class Columns(google.protobuf.message.Message):
     indices: builtins.bytes
     """int32: the index of the stored pattern that the run reached, or -1."""
     nearest: builtins.bytes
-    """int32 indices of the nearest patterns: min(top, pattern_count) for each probe."""
+    """int32 indices of the nearest patterns: min(top, pattern_count) for each probe.
+    -1 stands for no near match; its distance is then max_distance + 1.
+    """
     distances: builtins.bytes
     """uint32, one for each entry of `nearest`; float64 for real-valued neurons."""
     ambiguous: builtins.bytes

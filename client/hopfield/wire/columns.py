@@ -169,6 +169,7 @@ class ColumnReader:
             (labels[index], distance_at(data["distances"], scale * offset)[0], index)
             for offset in range(row * size, (row + 1) * size, 4)
             for index in _INT32(data["nearest"], offset)
+            if index >= 0
         ]
         return result
 

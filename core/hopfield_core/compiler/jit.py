@@ -8,6 +8,7 @@ import numba
 from numba.extending import overload_method
 
 from .cache import cache_on_disk
+from .inner import InnerCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -15,7 +16,7 @@ Class = TypeVar("Class", bound=type)
 # Without Numba's runtime a kernel cannot allocate, and so counts no references to the arrays it is passed.
 # There is no fastmath: reordered sums and fused products would make results depend on the CPU.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 _INLINE = _INNER | {"forceinline": True}
 
 

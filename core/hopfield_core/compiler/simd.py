@@ -1,44 +1,26 @@
 """Vectors of 32 numbers for kernels, which LLVM maps onto whatever registers the CPU has.
 
 The size is the same on every machine and `total` adds in a fixed order, so results never depend on the
-hardware. Vectors take + - * >> ^ and &, with each other or with a number. Comparing them with < > or == gives
-*flags*, an integer with a bit for each element, so 32 neurons of a packed state can steer `where` directly.
+hardware. Vectors take + - * >> ^ and &, with each other or with a number. Comparing them with < > or ==
+gives *flags*, an integer with a bit for each element, so 32 neurons of a packed state can steer `where`.
+Where LLVM finds no good instructions for a CPU without AVX-512, `avx2.py` spells them out.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, type_callable
 
+from . import avx2
+from .emitting import FLAGS, INT32, INT64, MASK, Call, VectorType, common, cpu_has, has_only_avx2, instruction
+from .emitting import VECTOR_SIZE as VECTOR_SIZE
 from .jit import inline
 
-VECTOR_SIZE = 32
 Vector: TypeAlias = Any
-
-_FLAGS = ir.IntType(VECTOR_SIZE)
-_MASK = ir.VectorType(ir.IntType(1), VECTOR_SIZE)
-_INT32 = ir.IntType(32)
-_INT64 = ir.IntType(64)
-
-
-class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
-
-
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _VectorType) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), VECTOR_SIZE)
-        )
-
-
-register_model(_VectorType)(_VectorModel)
 
 
 def tile_count(count: int) -> int:
@@ -46,155 +28,88 @@ def tile_count(count: int) -> int:
     return (count + VECTOR_SIZE - 1) // VECTOR_SIZE
 
 
-class _Call:
-    """The call being compiled: its arguments, and the means to emit instructions for it."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.values = context, builder, values
-        self.types, self.result = signature.args, signature.return_type
-
-    def scalar(self, position: int, dtype: Any) -> Any:
-        return self.context.cast(self.builder, self.values[position], self.types[position], dtype)
-
-    def vector(self, position: int, kind: _VectorType) -> Any:
-        """An argument as a vector. A number fills all its elements."""
-        if isinstance(self.types[position], _VectorType):
-            return self.values[position]
-        empty = ir.Constant(self.context.get_value_type(kind), ir.Undefined)
-        first = self.builder.insert_element(empty, self.scalar(position, kind.dtype), _INT32(0))
-        return self.pick(first, [0] * VECTOR_SIZE)
-
-    def pick(self, vector: Any, positions: Any) -> Any:
-        choice = ir.Constant(ir.VectorType(_INT32, len(positions)), list(positions))
-        return self.builder.shuffle_vector(vector, vector, choice)
-
-    def address(self, item: Any, unit: Any = None) -> Any:
-        """A pointer to an `item` in the array of argument 0, as many units in as argument 1 says."""
-        data = self.context.make_array(self.types[0])(self.context, self.builder, self.values[0]).data
-        if unit is not None:
-            data = self.builder.bitcast(data, unit.as_pointer())
-        return self.builder.bitcast(self.builder.gep(data, [self.scalar(1, types.int64)]), item.as_pointer())
-
-    def llvm(self, name: str, *values: Any) -> Any:
-        """Call one of LLVM's own functions whose result has the type of its first argument."""
-        kind = values[0].type
-        suffix = kind.intrinsic_name if kind == _INT64 else f"v{kind.count}{kind.element.intrinsic_name}"
-        signature = ir.FunctionType(kind, [value.type for value in values])
-        function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}.{suffix}")
-        return self.builder.call(function, values)
-
-    def has(self, feature: str) -> bool:
-        """Whether the CPU that is compiled for has an extension."""
-        return f"+{feature}" in self.context.codegen().magic_tuple()[2].split(",")
-
-    def x86(self, name: str, bits: int, *values: Any) -> Any:
-        """Call an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
-        first = values[0].type
-        result = ir.VectorType(ir.IntType(bits), first.count * first.element.width // bits)
-        signature = ir.FunctionType(result, [value.type for value in values])
-        return self.builder.call(
-            cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.x86.{name}"), values
-        )
-
-    def as_bytes(self, vector: Any) -> Any:
-        return self.builder.bitcast(
-            vector, ir.VectorType(ir.IntType(8), vector.type.count * vector.type.element.width // 8)
-        )
-
-    def piecewise(self, size: int, compute: Callable[..., Any], *vectors: Any) -> Any:
-        """Apply `compute` to one register of `size` elements at a time, and join the results."""
-        starts = range(0, VECTOR_SIZE, size)
-        parts = [
-            compute(*(self.pick(each, range(start, start + size)) for each in vectors)) for start in starts
-        ]
-        while len(parts) > 1:
-            both = list(range(2 * parts[0].type.count))
-            choice = ir.Constant(ir.VectorType(_INT32, len(both)), both)
-            parts = [
-                self.builder.shuffle_vector(low, high, choice)
-                for low, high in zip(parts[::2], parts[1::2], strict=True)
-            ]
-        return parts[0]
-
-    def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
-        """Combine the halves of argument 0 until one element is left."""
-        vector = self.values[0]
-        while half := vector.type.count // 2:
-            vector = combine(self.pick(vector, range(half)), self.pick(vector, range(half, 2 * half)))
-        return self.builder.extract_element(vector, _INT32(0))
-
-
-def _instruction(result: Callable[..., Any]) -> Callable[[Callable[[_Call], Any]], Callable[..., Any]]:
-    """Declare an intrinsic of one to three arguments, whose types `result` maps to the type it returns."""
-
-    def declare(emit: Callable[[_Call], Any]) -> Callable[..., Any]:
-        def typed(*arguments: Any) -> Any:
-            return result(*arguments)(*arguments), lambda *call: emit(_Call(*call))
-
-        by_arity = (lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c))
-        return cast(Callable[..., Any], intrinsic(by_arity[result.__code__.co_argcount - 1]))
-
-    return declare
-
-
-def _common(a: Any, b: Any) -> _VectorType:
-    return next((kind for kind in (a, b) if isinstance(kind, _VectorType)), None) or _VectorType(a)
-
-
-@_instruction(lambda number: _VectorType(number))
-def broadcast(call: _Call) -> Any:
+@instruction(lambda number: VectorType(number))
+def broadcast(call: Call) -> Any:
     """broadcast(number): that number in every element."""
     return call.vector(0, call.result)
 
 
-@_instruction(lambda array, start: _VectorType(array.dtype))
-def load(call: _Call) -> Any:
+@instruction(lambda array, start: VectorType(array.dtype))
+def load(call: Call) -> Any:
     """load(array, start): 32 elements of the flattened array."""
     return call.builder.load(call.address(call.context.get_value_type(call.result)), align=1)
 
 
-@_instruction(lambda array, start, vector: types.none)
-def store(call: _Call) -> Any:
+@instruction(lambda array, start, vector: types.none)
+def store(call: Call) -> Any:
     """store(array, start, vector): the reverse of `load`."""
     call.builder.store(call.values[2], call.address(call.values[2].type), align=1)
 
 
-@_instruction(lambda array, group: types.int64)
-def load_flags(call: _Call) -> Any:
+@instruction(lambda array, group: types.int64)
+def load_flags(call: Call) -> Any:
     """load_flags(array, group): that group of 32 bits of the flattened array."""
-    return call.builder.zext(call.builder.load(call.address(_FLAGS, _FLAGS)), _INT64)
+    return call.builder.zext(call.builder.load(call.address(FLAGS, FLAGS)), INT64)
 
 
-@_instruction(lambda array, group, flags: types.none)
-def store_flags(call: _Call) -> Any:
+@instruction(lambda array, group, flags: types.none)
+def store_flags(call: Call) -> Any:
     """store_flags(array, group, flags): the reverse of `load_flags`."""
-    call.builder.store(call.scalar(2, types.uint32), call.address(_FLAGS, _FLAGS))
+    call.builder.store(call.scalar(2, types.uint32), call.address(FLAGS, FLAGS))
 
 
-@_instruction(lambda flags, a, b: _common(a, b))
-def where(call: _Call) -> Any:
+@instruction(lambda flags, a, b: common(a, b))
+def where(call: Call) -> Any:
     """where(flags, a, b): a in the flagged elements and b in the others."""
-    mask = call.builder.bitcast(call.scalar(0, types.uint32), _MASK)
-    return call.builder.select(mask, call.vector(1, call.result), call.vector(2, call.result))
+    flagged = _flagged(call, call.result.dtype.bitwidth)
+    return call.builder.select(flagged, call.vector(1, call.result), call.vector(2, call.result))
 
 
-@_instruction(lambda table, indices: table)
-def look_up(call: _Call) -> Any:
-    """look_up(table, indices): table[index % 16] in each 16-bit element. The table repeats after 16."""
-    builder, (table, indices) = call.builder, call.values
-    if call.has("avx512bw"):
+def _flagged(call: Call, bits: int) -> Any:
+    """The flags of argument 0 as a truth value for each element of so many bits."""
+    flags = call.scalar(0, types.uint32)
+    # LLVM keeps the result of a comparison in its registers, so that needs no help.
+    if has_only_avx2() and bits >= 32 and not hasattr(call.values[0], "is_comparison"):
+        return avx2.flagged(call, flags, bits)
+    return call.builder.bitcast(flags, MASK)
+
+
+@instruction(lambda flags, vector: vector)
+def signed(call: Call) -> Any:
+    """signed(flags, vector): float64 values, negated in the elements that are not flagged."""
+    vector = call.values[1]
+    if has_only_avx2():
+        return avx2.signed(call, call.scalar(0, types.uint32), vector)
+    return call.builder.select(_flagged(call, 64), vector, call.builder.fneg(vector))
+
+
+@instruction(lambda entries: entries)
+def as_table(call: Call) -> Any:
+    """as_table(entries): 16 numbers of 16 bits, given twice in a row, as `look_up` wants them."""
+    return avx2.as_table(call, call.values[0]) if has_only_avx2() else call.values[0]
+
+
+@instruction(lambda table, digits, place: table)
+def look_up(call: Call) -> Any:
+    """look_up(table, digits, place): the entry that each element's hexadecimal digit at that place picks."""
+    builder, (table, digits, _) = call.builder, call.values
+    place = call.vector(2, call.result)
+    if has_only_avx2():
+        return avx2.look_up(call, table, digits, place)
+    indices = builder.lshr(digits, builder.mul(place, ir.Constant(digits.type, [4] * VECTOR_SIZE)))
+    if cpu_has("avx512bw"):
         return call.x86("avx512.permvar.hi.512", 16, table, indices)
     # Spelt out element by element, which LLVM turns into the byte shuffles that the CPU has.
     entries, found = call.pick(table, range(16)), table
     indices = builder.and_(indices, ir.Constant(indices.type, [15] * VECTOR_SIZE))
-    for position in map(_INT32, range(VECTOR_SIZE)):
+    for position in map(INT32, range(VECTOR_SIZE)):
         entry = builder.extract_element(entries, builder.extract_element(indices, position))
         found = builder.insert_element(found, entry, position)
     return found
 
 
-@_instruction(lambda vector, dtype: _VectorType(dtype.instance_type))
-def convert(call: _Call) -> Any:
+@instruction(lambda vector, dtype: VectorType(dtype.instance_type))
+def convert(call: Call) -> Any:
     """convert(vector, dtype): integers to floats, floats to wider ones, or floats cut to integers."""
     if isinstance(call.result.dtype, types.Integer):
         change = call.builder.fptosi
@@ -203,85 +118,107 @@ def convert(call: _Call) -> Any:
     return change(call.values[0], call.context.get_value_type(call.result))
 
 
-@_instruction(lambda sums, unsigned, signed: sums)
-def add_byte_products(call: _Call) -> Any:
-    """add_byte_products(sums, unsigned, signed): adds to each int32 the dot product of four bytes.
+@instruction(lambda sums, unsigned, factors: sums)
+def add_byte_products(call: Call) -> Any:
+    """add_byte_products(sums, unsigned, factors): adds to each int32 the dot product of four bytes.
 
-    Each element of `unsigned` holds four bytes from 0 to 255, and the number `signed` four from -64 to 64.
+    Each element of `unsigned` holds four bytes from 0 to 255, and the number `factors` four from -64 to 64.
     With larger ones, the 16-bit sums of AVX2 would overflow.
     """
     builder, (sums, unsigned, _) = call.builder, call.values
-    signed = call.vector(2, call.result)
-    if call.has("avx512vnni"):
+    factors = call.vector(2, call.result)
+    if cpu_has("avx512vnni"):
         return call.piecewise(
-            16, lambda *parts: call.x86("avx512.vpdpbusd.512", 32, *parts), sums, unsigned, signed
+            16, lambda *parts: call.x86("avx512.vpdpbusd.512", 32, *parts), sums, unsigned, factors
         )
-    if call.has("avx2"):
-
-        def products(left: Any, right: Any) -> Any:
-            pairs = call.x86("avx2.pmadd.ub.sw", 16, call.as_bytes(left), call.as_bytes(right))
-            return call.x86("avx2.pmadd.wd", 32, pairs, ir.Constant(pairs.type, [1] * 16))
-
-        return builder.add(sums, call.piecewise(8, products, unsigned, signed))
+    if cpu_has("avx2"):
+        return builder.add(sums, avx2.byte_products(call, unsigned, factors))
     for bits in (0, 8, 16, 24):
         up, down = (ir.Constant(sums.type, [count] * VECTOR_SIZE) for count in (bits, 24))
         left, right = (
             builder.lshr(builder.shl(unsigned, up), down),
-            builder.ashr(builder.shl(signed, up), down),
+            builder.ashr(builder.shl(factors, up), down),
         )
         sums = builder.add(sums, builder.mul(left, right))
     return sums
 
 
-@_instruction(lambda vector: vector)
-def magnitude(call: _Call) -> Any:
+@instruction(lambda vector: vector)
+def magnitude(call: Call) -> Any:
     """magnitude(vector): the absolute values of floats."""
     return call.llvm("fabs", call.values[0])
 
 
-@_instruction(lambda vector: vector.dtype)
-def total(call: _Call) -> Any:
+@instruction(lambda vector: vector.dtype)
+def total(call: Call) -> Any:
     """total(vector): the sum of floats."""
     return call.fold(call.builder.fadd)
 
 
-@_instruction(lambda vector: vector.dtype)
-def minimum(call: _Call) -> Any:
+@instruction(lambda vector: vector.dtype)
+def minimum(call: Call) -> Any:
     """minimum(vector): the smallest of integers."""
     return call.fold(lambda a, b: call.llvm("smin", a, b))
 
 
-@_instruction(lambda vector, position: vector.dtype)
-def element(call: _Call) -> Any:
+@instruction(lambda vector, position: vector.dtype)
+def element(call: Call) -> Any:
     """element(vector, position): one of the numbers."""
     return call.builder.extract_element(call.values[0], call.values[1])
 
 
-@_instruction(lambda bits: _VectorType(types.int64) if isinstance(bits, _VectorType) else types.int64)
-def popcount(call: _Call) -> Any:
-    """popcount(bits): how many bits are set in a 64-bit word, or in each element."""
+@instruction(lambda a, b, c: types.UniTuple(a, 2))
+def add_bits(call: Call) -> Any:
+    """add_bits(a, b, c): bit by bit, the carry and the sum of three vectors of 16-bit elements.
+
+    Only the last steps wait for `c`, so a running sum belongs there.
+    """
+    builder, (a, b, c) = call.builder, call.values
+    if cpu_has("avx512f"):
+        # The last argument is a truth table: first of the majority, then of the parity.
+        words = [builder.bitcast(each, ir.VectorType(INT64, 8)) for each in (a, b, c)]
+        both = [call.x86("avx512.pternlog.q.512", 64, *words, INT32(table)) for table in (0xE8, 0x96)]
+        results = [builder.bitcast(each, a.type) for each in both]
+    else:
+        odd = builder.xor(a, b)
+        results = [builder.or_(builder.and_(a, b), builder.and_(odd, c)), builder.xor(odd, c)]
+    return call.context.make_tuple(builder, call.result, results)
+
+
+@instruction(lambda word: types.int64)
+def popcount(call: Call) -> Any:
+    """popcount(word): how many of its 64 bits are set."""
     return call.llvm("ctpop", call.values[0])
 
 
-@_instruction(lambda word: types.int64)
-def lowest_bit(call: _Call) -> Any:
+@instruction(lambda words, mask: VectorType(types.int64))
+def popcounts(call: Call) -> Any:
+    """popcounts(words, mask): how many of the mask's bits are set in each 64-bit element."""
+    words, mask = call.values[0], call.vector(1, call.types[0])
+    if cpu_has("avx2") and not cpu_has("avx512vpopcntdq"):
+        return avx2.popcounts(call, words, mask)
+    return call.llvm("ctpop", call.builder.and_(words, mask))
+
+
+@instruction(lambda word: types.int64)
+def lowest_bit(call: Call) -> Any:
     """lowest_bit(word): the position of the first set bit."""
     return call.builder.cttz(call.values[0], ir.IntType(1)(0))
 
 
-@_instruction(lambda flag: types.boolean)
-def is_set(call: _Call) -> Any:
+@instruction(lambda flag: types.boolean)
+def is_set(call: Call) -> Any:
     """is_set(flag): whether a one-byte array is set, read afresh each time since other threads set it."""
     data = call.context.make_array(call.types[0])(call.context, call.builder, call.values[0]).data
     byte = call.builder.load_atomic(data, "monotonic", 1)
     return call.builder.icmp_unsigned("!=", byte, byte.type(0))
 
 
-@_instruction(lambda value: types.CPointer(types.int64))
-def local_integers(call: _Call) -> Any:
+@instruction(lambda value: types.CPointer(types.int64))
+def local_integers(call: Call) -> Any:
     """local_integers(value): a pointer to 32 copies of the value on the calling kernel's stack."""
-    vector = call.vector(0, _VectorType(types.int64))
-    return call.builder.bitcast(cgutils.alloca_once_value(call.builder, vector), _INT64.as_pointer())
+    vector = call.vector(0, VectorType(types.int64))
+    return call.builder.bitcast(cgutils.alloca_once_value(call.builder, vector), INT64.as_pointer())
 
 
 @inline
@@ -301,16 +238,16 @@ def first_flags(count: int) -> int:
 
 def _define_binary(symbol: Any, result: Callable[[Any, Any], Any], emit: Callable[..., Any]) -> None:
     def infer(_: Any) -> Callable[[Any, Any], Any]:
-        return lambda a, b: result(a, b) if _VectorType in (type(a), type(b)) else None
+        return lambda a, b: result(a, b) if VectorType in (type(a), type(b)) else None
 
     def lower(*arguments: Any) -> Any:
-        call = _Call(*arguments)
-        vector = _common(*call.types)
+        call = Call(*arguments)
+        vector = common(*call.types)
         real = isinstance(vector.dtype, types.Float)
         return emit(call.builder, real, call.vector(0, vector), call.vector(1, vector))
 
     type_callable(symbol)(infer)
-    for operands in (_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType):
+    for operands in (VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType):
         lower_builtin(symbol, *operands)(lower)
 
 
@@ -318,13 +255,15 @@ def _define_arithmetic(symbol: Any, on_integers: str, on_floats: str = "") -> No
     def emit(builder: Any, real: bool, a: Any, b: Any) -> Any:
         return getattr(builder, on_floats if real else on_integers)(a, b)
 
-    _define_binary(symbol, _common, emit)
+    _define_binary(symbol, common, emit)
 
 
 def _define_comparison(symbol: Any, relation: str) -> None:
     def emit(builder: Any, real: bool, a: Any, b: Any) -> Any:
         mask = (builder.fcmp_ordered if real else builder.icmp_signed)(relation, a, b)
-        return builder.zext(builder.bitcast(mask, _FLAGS), _INT64)
+        flags = builder.zext(builder.bitcast(mask, FLAGS), INT64)
+        flags.is_comparison = True  # a hint for `where`
+        return flags
 
     _define_binary(symbol, lambda a, b: types.int64, emit)
 

@@ -55,9 +55,15 @@ class DenseWeights(NamedTuple):
         ranking = batch.rankings[run]
         # Patterns two bits farther change the size of some fields, though never their sign.
         self.counters[_REACH] = 4 if is_stochastic else 2
+        # The shortlist starts as the front of the ranking, and the entry after that gives the ceiling.
         self.shortlist[0] = ranking[0] & INDEX_MASK
-        self.counters[_LENGTH] = 1
-        self.counters[_CEILING] = layer.width - count_bits(layer.ignored) - 2 * (ranking[1] >> KEY_SHIFT)
+        length = place = 1
+        while place < len(ranking) - 1 and ranking[place] >> KEY_SHIFT <= (ranking[0] >> KEY_SHIFT) + _MARGIN:
+            self.shortlist[length] = ranking[place] & INDEX_MASK
+            length += self.stored.is_first_of_its_kind(ranking[place] & INDEX_MASK)
+            place += 1
+        self.counters[_LENGTH] = length
+        self.counters[_CEILING] = layer.width - count_bits(layer.ignored) - 2 * (ranking[place] >> KEY_SHIFT)
         copy_row(layer.on, self.seen_on)
         copy_row(layer.ignored, self.seen_ignored)
 

@@ -27,10 +27,10 @@ from ..compiler.simd import (
     load_flags,
     lowest_bit,
     non_negative,
+    signed,
     store,
     tile_count,
     total,
-    where,
 )
 from .full import summable
 from .inputs import ProbeBatch, StopFlag
@@ -47,19 +47,14 @@ _PROBES_AT_ONCE = 4
 class Factor(NamedTuple):
     """The patterns on one side of the weights."""
 
-    size: int
     tiles: Tiles
     sums: Floats  # of each pattern's spins
-
-    def occupied(self, tile: int) -> int:
-        return first_flags(self.size - tile * VECTOR_SIZE)
+    presence: Floats  # 1 for each pattern, and 0 for the places left over in the last tile
 
     def tile_overlaps(self, tile: int, on: Bits, layer: Layer, counted: int) -> Vector:
         distances = convert(tile_distances(self.tiles, tile, on, layer.ignored), np.float64)
-        overlaps = (counted - distances * 2.0) * layer.swing + load(
-            self.sums, tile * VECTOR_SIZE
-        ) * layer.middle
-        return where(self.occupied(tile), overlaps, 0.0)
+        sums, presence = load(self.sums, tile * VECTOR_SIZE), load(self.presence, tile * VECTOR_SIZE)
+        return ((counted - distances * 2.0) * layer.swing + sums * layer.middle) * presence
 
 
 @kernel
@@ -133,8 +128,10 @@ class FactoredWeights(NamedTuple):
         for tile in range(self.columns.shape[1]):
             overlaps = broadcast(0.0)
             for neuron in range(len(values)):
-                overlaps = overlaps + where(self.columns[neuron, tile], values[neuron], -values[neuron])
-            store(self.overlaps, tile * VECTOR_SIZE, where(self.source.occupied(tile), overlaps, 0.0))
+                overlaps = overlaps + signed(self.columns[neuron, tile], broadcast(values[neuron]))
+            store(
+                self.overlaps, tile * VECTOR_SIZE, overlaps * load(self.source.presence, tile * VECTOR_SIZE)
+            )
         self.apply_core()
 
     def apply_core(self) -> None:
@@ -146,7 +143,7 @@ class FactoredWeights(NamedTuple):
 
     def column_spins(self, neuron: int, tile: int) -> Vector:
         on = load_flags(self.columns, neuron * self.columns.shape[1] + tile)
-        return where(self.target.occupied(tile), where(on, 1.0, -1.0), 0.0)
+        return signed(on, load(self.target.presence, tile * VECTOR_SIZE))
 
     def update_neuron(self, source: Layer, neuron: int, change: float) -> None:
         tiles = self.columns.shape[1]
@@ -185,7 +182,7 @@ class FactoredWeights(NamedTuple):
         for tile in range(tiles):
             coefficients = load(self.coefficients, tile * VECTOR_SIZE)
             on = load_flags(self.columns, neuron * tiles + tile)
-            terms = where(on, terms + coefficients, terms - coefficients)
+            terms = terms + signed(on, coefficients)
         return total(terms) - self.diagonal[neuron] * value
 
     def is_stable(self, target: Layer, neuron: int) -> bool:
@@ -228,10 +225,11 @@ def mark_all(
 
 
 def _make_factor(patterns: PatternIndex, width: int) -> Factor:
-    sums = aligned_zeros(np.float64, tile_count(patterns.size) * VECTOR_SIZE)
+    sums, presence = aligned_zeros(np.float64, 2, tile_count(patterns.size) * VECTOR_SIZE)
+    presence[: patterns.size] = 1
     for rows in blocks(patterns.size, width):
         sums[rows] = 2.0 * unpack(patterns.rows[rows], slice(0, width)).sum(axis=1, dtype=np.int32) - width
-    return Factor(patterns.size, patterns.tiles, sums)
+    return Factor(patterns.tiles, sums, presence)
 
 
 def _transpose(patterns: PatternIndex, width: int) -> NDArray[np.uint32]:

@@ -57,10 +57,8 @@ class RunSettings(NamedTuple):
 
     def iteration_at(self, number: int, seed: np.uint64) -> Iteration:
         place = max(number - 1, 0)
-        gain, temperature = (
-            self.gains[row_for(place, self.gains)],
-            self.temperatures[row_for(place, self.temperatures)],
-        )
+        gain = self.gains[row_for(place, self.gains)]
+        temperature = self.temperatures[row_for(place, self.temperatures)]
         return Iteration(number, seed, gain, temperature)
 
 

@@ -17,6 +17,7 @@ from ..compiler.jit import compiled_methods
 from ..compiler.simd import (
     VECTOR_SIZE,
     Vector,
+    as_table,
     broadcast,
     convert,
     load,
@@ -65,21 +66,19 @@ class Int16Filter(NamedTuple):
             for place in range(4):
                 step = self.steps[4 * table + place]
                 sums = where(_ELEMENTS_WITH_BIT[place], sums + step, sums - step)
-            store(self.tables, table * VECTOR_SIZE, sums)
+            store(self.tables, table * VECTOR_SIZE, as_table(sums))
 
     def sum_steps(self, group: int) -> Vector:
         """Yᵀ steps for 32 neurons."""
         sixteens = self.digits.shape[1]
         sums = broadcast(np.int16(0))
         for sixteen in range(sixteens):
-            digits, start = (
-                load(self.digits, (group * sixteens + sixteen) * VECTOR_SIZE),
-                4 * sixteen * VECTOR_SIZE,
-            )
-            low = look_up(load(self.tables, start), digits)
-            low = low + look_up(load(self.tables, start + VECTOR_SIZE), digits >> 4)
-            high = look_up(load(self.tables, start + 2 * VECTOR_SIZE), digits >> 8)
-            high = high + look_up(load(self.tables, start + 3 * VECTOR_SIZE), digits >> 12)
+            digits = load(self.digits, (group * sixteens + sixteen) * VECTOR_SIZE)
+            start = 4 * sixteen * VECTOR_SIZE
+            low = look_up(load(self.tables, start), digits, 0)
+            low = low + look_up(load(self.tables, start + VECTOR_SIZE), digits, 1)
+            high = look_up(load(self.tables, start + 2 * VECTOR_SIZE), digits, 2)
+            high = high + look_up(load(self.tables, start + 3 * VECTOR_SIZE), digits, 3)
             sums = sums + (low + high)
         return sums
 

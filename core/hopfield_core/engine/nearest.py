@@ -19,14 +19,14 @@ _GROUP = 64
 
 
 @inline
-def _insert(ranking: Indices, key: int) -> None:
+def insert_key(ranking: Indices, key: int) -> None:
     """Put a key in its place, and drop the last. It has no branches, since they would be mispredicted."""
     for place in range(len(ranking)):
         ranking[place], key = min(ranking[place], key), max(ranking[place], key)
 
 
 @inline
-def _rank_tiles(
+def rank_tiles(
     stored: PatternIndex, start: int, end: int, probe: Bits, unknown: Bits, ranking: Indices
 ) -> None:
     last = len(ranking) - 1
@@ -38,7 +38,7 @@ def _rank_tiles(
         closer &= stored.occupied(tile)
         while closer:
             position = lowest_bit(closer)
-            _insert(ranking, element(distances, position) << KEY_SHIFT | tile * VECTOR_SIZE + position)
+            insert_key(ranking, element(distances, position) << KEY_SHIFT | tile * VECTOR_SIZE + position)
             closer &= closer - 1
 
 
@@ -55,7 +55,7 @@ def rank_patterns(
                 return
             end = min(start + block, tiles)
             for probe in range(group, min(group + _GROUP, len(probes))):
-                _rank_tiles(
+                rank_tiles(
                     stored, start, end, probes[probe], unknown[row_for(probe, unknown)], rankings[probe]
                 )
 

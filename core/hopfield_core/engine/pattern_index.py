@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..bits import Bits, Indices
 from ..compiler.jit import compiled_methods, entry, inline, kernel
-from ..compiler.simd import VECTOR_SIZE, Vector, broadcast, first_flags, load, non_negative, popcount
+from ..compiler.simd import VECTOR_SIZE, Vector, broadcast, first_flags, load, non_negative, popcounts
 from .words import digest
 
 Tiles = NDArray[np.uint64]
@@ -99,7 +99,7 @@ def tile_distances(tiles: Tiles, tile: int, state: Bits, ignored: Bits) -> Vecto
     distances = broadcast(0)
     for word in range(words):
         differing = load(tiles, (tile * words + word) * VECTOR_SIZE) ^ state[word]
-        distances = distances + popcount(differing & ~ignored[word])
+        distances = distances + popcounts(differing, ~ignored[word])
     return distances
 
 
