@@ -207,7 +207,7 @@ def rows(rng: np.random.Generator, folder: Path | None = None) -> Iterator[Row]:
     warm_up_annealing()
     found = []
     for name, problem, best in public(folder) if folder else generated(rng):
-        found.append(compare(name, problem, best, rng, effort=1 if folder else 2))
+        found.append(compare(name, problem, best, rng, effort=1 if folder else 1.5))
         yield found[-1]
     # A problem that the peer never solved in the final has no time, and is left out in its favour.
     timed = [row for row in found if row.theirs < math.inf]

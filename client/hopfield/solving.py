@@ -13,7 +13,7 @@ from hopfield.problems import Problem
 from hopfield.results import Brief
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
-from hopfield.wire.errors import InvalidArgument, quoted
+from hopfield.wire.errors import InvalidArgument
 from hopfield.wire.packing import TERM, Array, spans, unpack_all
 
 
@@ -66,7 +66,8 @@ class SolveRequests:
             head.offset, head.maximize = problem.offset, problem.maximize
         else:
             raise InvalidArgument(
-                f"cannot solve {quoted(problem)}: give a MaxCut, a Qubo, an Ising or the name of a network"
+                f"a bare {type(problem).__name__} does not say what to seek: "
+                "give a MaxCut, a Qubo, an Ising or the name of a network"
             )
         self.spans = spans(len(self._terms), TERM.itemsize)
 

@@ -1,6 +1,7 @@
 """What a solve does to the service, and what the service's faults do to a solve."""
 
 import math
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -9,6 +10,7 @@ import pytest
 
 import hopfield
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 from hopfield_storage.redis.keys import Lane
 from tests.rig import Rig, eventually, kill
 from tests.service.test_solve import cut, torus
@@ -96,3 +98,30 @@ def test_terms_as_lists_are_answered_with_rows(stub):
 def test_the_server_checks_a_problem_itself(stub, request_, message):
     with pytest.raises(grpc.RpcError, match=message):
         stub.Solve(iter([request_]))
+
+
+def test_a_problem_waits_for_room_in_the_servers_memory(rig):
+    rig.single().start("--memory-mib", "64")
+    client, finish = rig.client(), threading.Event()
+
+    def stalled_upload():
+        yield problem(total=2_000_000)
+        finish.wait()
+
+    def is_kept_waiting():
+        try:
+            client.solve(large, runs=1, sweeps=1, timeout=2)
+        except hopfield.DeadlineExceeded:
+            return True
+        return False
+
+    large = hopfield.Qubo(np.ones((700, 700)))
+    with rig.channel() as channel:
+        upload = HopfieldServiceStub(channel).Solve.future(stalled_upload())
+        try:
+            eventually(is_kept_waiting)
+            assert client.solve(PROBLEM, runs=1, sweeps=1).runs == 1
+        finally:
+            finish.set()
+        assert "ended after 0" in upload.details()
+    assert client.solve(large, runs=1, sweeps=1).value == 0
