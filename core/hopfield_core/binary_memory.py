@@ -26,6 +26,8 @@ from .search.ranking import extra_bytes, rank_within
 from .stop import Stop
 from .weight_matrix import Arrays
 
+_UNFAMILIAR = FamiliarityCode.UNFAMILIAR.value
+
 
 class BinaryMemory(Memory):
     def __init__(
@@ -90,8 +92,9 @@ class BinaryMemory(Memory):
         if other is not None:
             outputs = ends.extra_state if self.model.has_fields else _paired_rows(probed, other, ends, stop)
         indices = probed.indices_of(ends.indices)
-        named = indices.copy()
-        named[verdicts.familiarities == FamiliarityCode.UNFAMILIAR.value] = -1
+        named = indices
+        if _UNFAMILIAR in verdicts.familiarities.tobytes():
+            named = np.where(verdicts.familiarities == _UNFAMILIAR, np.int32(-1), indices)
         return Runs(
             states=ends.states,
             outputs=outputs,

@@ -26,7 +26,8 @@ def rank(
 
     Kernels compare the first two places, so there are at least two. Those left over have distance `within`.
     """
-    rankings = np.full((len(probes), max(min(places, len(patterns)), 2)), int(within) << KEY_SHIFT)
+    rankings = np.empty((len(probes), max(min(places, len(patterns)), 2)), np.int64)
+    rankings.fill(int(within) << KEY_SHIFT)
     mask = patterns.no_mask if unknown is None else unknown
     scan(patterns, kernel_array(probes, np.uint64), mask, rankings, stop)
     return rankings

@@ -33,7 +33,8 @@ class Options:
     max_cycle_states: int | None = None  # how many states of a cycle to report; all if None
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen: that would set each field by a call, which takes longer than a small run does.
+@dataclass(slots=True)
 class Runs:
     """The results for a batch of probes, by column."""
 
