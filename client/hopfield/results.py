@@ -13,7 +13,7 @@ import numpy as np
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.columns import COLUMNS, ColumnReader
 from hopfield.wire.enums import Choice, Familiarity, Match, Outcome
-from hopfield.wire.packing import Array, unpack, unpack_all
+from hopfield.wire.packing import Array, take_rows, unpack, unpack_all
 
 
 class Brief:
@@ -127,8 +127,14 @@ class Batch(Sequence[Result]):
     @cached_property
     def states(self) -> Array:
         first = self._readers[0]
-        packed = bytearray().join(reader.raw("states") for reader in self._readers)
-        return unpack(packed, first.shape, first.spelling, self._dtype)
+        sent = [message.states for message in self._columns]
+        starts = [0, *accumulate(states.count for states in sent)]
+        if 2 * starts[-1] >= len(self):
+            packed = bytearray().join(reader.raw("states") for reader in self._readers)
+            return unpack(packed, first.shape, first.spelling, self._dtype)
+        # Most runs share their states, and copying a whole row is several times faster than unpacking it.
+        rows = [start + reader.state_rows for start, reader in zip(starts, self._readers, strict=False)]
+        return take_rows(unpack_all(sent, self._dtype), np.concatenate(rows))
 
     @cached_property
     def outputs(self) -> Array | None:

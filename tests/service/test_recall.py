@@ -143,6 +143,21 @@ def test_a_large_batch_comes_back_in_order(client, name, rng):
     assert client.energy_batch(name, batch.states[:20_000]) == pytest.approx(batch.energies[:20_000])
 
 
+@pytest.mark.parametrize("strangers", [0.1, 0.9])
+def test_a_batch_that_shares_its_states_reads_like_single_results(client, name, rng, strangers):
+    patterns = signs(rng, 400, 3001)
+    client.store(name, patterns[:390], rule="hebb")
+    client.store(name, patterns[390:])
+    client.forget(name, range(20, 380))
+    probes = patterns[rng.integers(-20, 20, 900)]
+    is_stranger = rng.random(len(probes)) < strangers
+    probes[is_stranger] = signs(rng, is_stranger.sum(), 3001)
+    batch = client.recall_batch(name, probes, max_iterations=1)
+    assert np.array_equal(batch.states, [result.state for result in batch])
+    for row in range(0, len(probes), 20):
+        assert_same_result(batch[row], client.recall(name, probes[row], max_iterations=1))
+
+
 def test_hundreds_of_calls_at_once_are_all_answered(client, name, rng):
     patterns = signs(rng, 5, 64)
     client.store(name, patterns)

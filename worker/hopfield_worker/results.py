@@ -17,6 +17,8 @@ from hopfield_storage.v1 import records_pb2 as records
 
 # With fewer runs, looking for equal states costs more than sending them.
 FEWEST_SHARED = 200
+# Marking patterns in an array is faster than making a set of them, unless the marks are few or far apart.
+FEWEST_MARKED, PATTERNS_FOR_EACH_MARK = 200, 1000
 
 _BYTE_COLUMNS = [
     column
@@ -84,18 +86,25 @@ def write_columns(
 
 def _distinct_states(runs: Runs) -> tuple[Bits, NDArray[np.uint32]]:
     """The final states with each stored pattern only once, and the row of each run among them."""
-    own = -1 - np.arange(len(runs.indices), dtype=np.int32)
-    _, firsts, rows = np.unique(
-        np.where(runs.indices < 0, own, runs.indices), return_index=True, return_inverse=True
-    )
-    return runs.states[firsts], rows.astype(np.uint32)
+    reached, own = runs.indices, np.arange(len(runs.indices), dtype=np.uint32)
+    # One run stands for all that reached its pattern. The last entry is for index -1, and is not used.
+    run_of_pattern = np.empty(int(reached.max()) + 2, np.uint32)
+    run_of_pattern[reached] = own
+    stand_ins = np.where(reached < 0, own, run_of_pattern.take(reached))
+    sent = stand_ins == own
+    return runs.states.compress(sent, axis=0), (sent.cumsum(dtype=np.uint32) - 1).take(stand_ins)
 
 
 def _mentioned_patterns(runs: Runs, pattern_count: int) -> Sequence[int] | set[int]:
     """The patterns whose labels a response needs: all of them, if sending those is less work than looking."""
-    if pattern_count <= runs.nearest.size // 8:
+    mentions = runs.nearest.size
+    if pattern_count <= mentions // 8:
         return range(pattern_count)
-    return {*runs.indices.tolist(), *runs.named.tolist(), *runs.nearest.ravel().tolist()} - {-1}
+    if mentions < FEWEST_MARKED or pattern_count > PATTERNS_FOR_EACH_MARK * mentions:
+        return {*runs.indices.tolist(), *runs.named.tolist(), *runs.nearest.ravel().tolist()} - {-1}
+    marks = np.zeros(pattern_count + 1, bool)
+    marks[runs.indices] = marks[runs.named] = marks[runs.nearest] = True
+    return list(np.flatnonzero(marks[:-1]).tolist())
 
 
 def plain_results(columns: pb.Columns) -> list[pb.Result]:

@@ -137,6 +137,12 @@ class ColumnReader:
         """By pattern index."""
         return self._columns.labels
 
+    @property
+    def state_rows(self) -> Array:
+        """For each probe, the row of its state among those in the message."""
+        rows = self._data.get("state_rows")
+        return np.arange(self.count) if rows is None else np.frombuffer(rows, "<u4")
+
     def metadata(self, index: int) -> dict[str, Any] | None:
         """That of the pattern at an index, as a new object."""
         text = self._columns.metadata.get(index) if "metadata" in self._data else None
@@ -147,7 +153,7 @@ class ColumnReader:
         data: bytes = self._data.get(name, b"")
         if name == "states" and "state_rows" in self._data:
             shared = np.frombuffer(data, np.uint8).reshape(-1, row_bytes(self.shape, self.real))
-            return shared.take(np.frombuffer(self._data["state_rows"], "<u4"), axis=0).tobytes()
+            return shared.take(self.state_rows, axis=0).tobytes()
         return data
 
     def result(self, row: int) -> dict[str, Any]:

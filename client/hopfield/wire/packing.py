@@ -1,6 +1,8 @@
 """States to and from the packed form in which they travel: a bit for each neuron, or a float32."""
 
 import math
+import os
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +20,9 @@ Array = NDArray[Any]
 
 # Large arrays are checked and packed in blocks that stay in the processor's cache.
 BLOCK_BYTES = 2**18
+# Most of the time that it takes to fill a large new array goes to the operating system, which clears its
+# pages. Several cores do that faster, up to the memory's bandwidth.
+BYTES_FOR_A_THREAD, MOST_THREADS = 2**23, min(4, os.cpu_count() or 1)
 TERM = np.dtype([("first", "<u4"), ("second", "<u4"), ("weight", "<f8")])
 """One term of a problem, as it travels."""
 
@@ -192,6 +197,24 @@ def unpack_all(parts: Sequence[pb.States], dtype: np.dtype[Any] | None = None) -
     """One array of states from the consecutive `parts` of a stream."""
     first = parts[0]
     return unpack(bytearray().join(part.packed for part in parts), first.shape, first.spelling, dtype)
+
+
+def take_rows(states: Array, rows: Array) -> Array:
+    """`states[rows]`, on several threads if that is large."""
+    taken = np.empty((len(rows), *states.shape[1:]), states.dtype)
+    shares = min(MOST_THREADS, 1 + taken.nbytes // BYTES_FOR_A_THREAD)
+
+    def fill(share: int) -> None:
+        part = slice(len(rows) * share // shares, len(rows) * (share + 1) // shares)
+        states.take(rows[part], axis=0, out=taken[part], mode="clip")
+
+    threads = [threading.Thread(target=fill, args=(share,)) for share in range(1, shares)]
+    for thread in threads:
+        thread.start()
+    fill(0)
+    for thread in threads:
+        thread.join()
+    return taken
 
 
 def plain_rows(states: Array) -> list[pb.Row]:

@@ -16,6 +16,8 @@ QUICK_BATCH_SECONDS = 0.1
 QUICK_FEW_SECONDS = 0.5
 # Long enough to hide a task's round trip, and short enough to keep the workers evenly loaded.
 TASK_SECONDS = 0.05
+# Sharing less work than this among the workers would take longer than leaving it to one.
+SHORTEST_TASK_SECONDS = 0.002
 # The patterns are read from memory once for all the states of a task, so tasks should not be tiny.
 FEWEST_ROWS = 64
 
@@ -46,7 +48,8 @@ class BatchPlanner(Planner[Request]):
             by_time = max(FEWEST_ROWS, int(TASK_SECONDS / self._usual_seconds))
             by_number = self.total // most_tasks if most_tasks else 0
             two_for_each_worker = math.ceil(self.total / max(1, 2 * workers))
-            rows = min(rows, max(by_time, by_number), two_for_each_worker)
+            shared = max(two_for_each_worker, int(SHORTEST_TASK_SECONDS / self._usual_seconds))
+            rows = min(rows, max(by_time, by_number), shared)
         tasks = math.ceil(count / rows) if self.total else 1
         return [(count * task // tasks, count * (task + 1) // tasks) for task in range(tasks)]
 

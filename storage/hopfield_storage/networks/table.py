@@ -71,7 +71,10 @@ class PatternTable:
     def labels_of(self, indices: Collection[int]) -> list[str]:
         if self.removals:
             indices = self.patterns.positions_of(np.fromiter(indices, np.int64)).tolist()
-        return [self.label_at(position) for position in indices]
+        # Most rows are in the first segment, which needs no search.
+        first = self.segments[0].labels if self.segments else ()
+        size = len(first)
+        return [first[position] if position < size else self.label_at(position) for position in indices]
 
     def positions_with(self, labels: Collection[str]) -> Positions:
         """The live rows that have one of the labels, in order."""

@@ -16,6 +16,8 @@ LEASE_MS = 4000
 WAIT_MS = 500
 # Redis drops a subscriber that falls far behind, so only small replies go by channel.
 PUBSUB_REPLY_BYTES = 2**16
+# Redis hashes every byte that passes through a script. Past this, that takes longer than a round trip.
+SCRIPT_TASK_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,9 @@ class Consumer:
         """Sends replies to their producers, and takes up to `take` waiting tasks in the same round trip."""
         if len(replies) == 1 and self._publish(*replies[0]):
             replies = [(replies[0][0], b"")]
+        # One large task is a sign that more will follow, and those are left for `take`.
+        if any(len(delivery.task) > SCRIPT_TASK_BYTES for delivery, _ in replies):
+            take = 0
         arguments = [value for delivery, reply in replies for value in (delivery.entry, reply)]
         owners = [delivery.owner for delivery, _ in replies]
         return list(map(_delivery, self._answer([self._lane, *owners], [self._worker, take, *arguments])))
