@@ -1,7 +1,6 @@
 """The one budget of memory against which a server admits its work."""
 
 import asyncio
-import ctypes
 from collections.abc import Callable
 from typing import Self
 
@@ -11,15 +10,6 @@ from hopfield.wire import LimitExceeded
 FREE_BYTES = 2**16
 # Each call that waits still holds its first message, and gRPC's buffer of the next.
 MOST_WAITING = 128
-# The numbers of two settings of glibc's allocator.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-
-
-def return_freed_memory_promptly() -> None:
-    """By default glibc keeps freed blocks of up to 32 MiB for each thread, which the budget cannot see."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 4_000_000)
-        mallopt(M_TRIM_THRESHOLD, 16_000_000)
 
 
 class Reservation:

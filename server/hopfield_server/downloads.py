@@ -39,8 +39,11 @@ class PatternReader:
             request.start, request.start + request.count if request.HasField("count") else None
         )
         self.working_bytes = CHUNK_COPIES * min(version.segment_bytes + version.metadata_bytes, CHUNK_BYTES)
-        if request.labels:
-            self.working_bytes += loading_bytes(cache, version)
+        loading = loading_bytes(cache, version)
+        # Labels can only be found in the table. A page comes from there too if that needs no loading.
+        self._uses_table = bool(request.labels) or (request.HasField("count") and not loading)
+        if self._uses_table:
+            self.working_bytes += loading
 
     def messages(self) -> Iterator[pb.ReadPatternsResponse]:
         networks, version = self._networks, self._version
@@ -49,7 +52,7 @@ class PatternReader:
             _set_thresholds(first, version, thresholds)
         unstable = version.record.unstable
         unstable_indices = networks.read_array(version, unstable) if unstable.chunks else NO_POSITIONS
-        blocks = self._labelled() if self._request.labels else read_page(networks, version, self._page)
+        blocks = self._from_table() if self._uses_table else read_page(networks, version, self._page)
         messages = (
             message
             for rows, indices in blocks
@@ -60,9 +63,12 @@ class PatternReader:
         yield first
         yield from messages
 
-    def _labelled(self) -> Iterator[tuple[LabelledRows, NDArray[np.int64]]]:
+    def _from_table(self) -> Iterator[tuple[LabelledRows, NDArray[np.int64]]]:
         table = self._cache.table(self._version)
-        positions = table.positions_with(self._request.labels)[self._page]
+        if self._request.labels:
+            positions = table.positions_with(self._request.labels)[self._page]
+        else:
+            positions = table.patterns.positions_of(np.arange(*self._page.indices(len(table))))
         for block in np.split(positions, positions.searchsorted(table.starts[1:-1])):
             if len(block):
                 yield table.rows_at(block, self._networks, self._version), table.patterns.indices_of(block)

@@ -21,7 +21,6 @@ from hopfield_core import warm_up_learning
 from hopfield_server import boundary
 from hopfield_server.access import OPEN_SERVICES, TokenCheck
 from hopfield_server.backend import Backend
-from hopfield_server.budget import return_freed_memory_promptly
 from hopfield_server.change_rpcs import ChangeRpcs
 from hopfield_server.cores import usable_cores
 from hopfield_server.health import Health
@@ -31,6 +30,7 @@ from hopfield_server.read_rpcs import ReadRpcs
 from hopfield_server.settings import Settings
 from hopfield_server.solve_rpcs import SolveRpcs
 from hopfield_server.task_rpcs import TaskRpcs
+from hopfield_storage.allocator import return_freed_memory_promptly
 from hopfield_storage.queue.workers import WorkerRegistry
 from hopfield_storage.redis.checks import connect
 from hopfield_storage.redis.connection import Redis

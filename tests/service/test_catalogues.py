@@ -40,13 +40,16 @@ def test_forgetting_nothing_makes_no_version(user, name, rng):
 
 @pytest.mark.parametrize("rule", ["dense", "pseudo_inverse"])
 def test_one_pattern_may_have_several_labels(user, name, rng, rule):
-    patterns = signs(rng, 5, 64)
+    patterns = signs(rng, 5, 512)
     user.store(name, patterns[[0, 1, 0, 2, 3, 4]], labels=list("abcdef"), rule=rule)
     assert user.store(name, patterns[:1], labels=["g"]).unstable == []
     result = user.recall(name, patterns[0])
     assert result.ambiguous
     assert [(each.label, each.distance) for each in result.nearest] == [("a", 0), ("c", 0), ("g", 0)]
     user.forget(name, "a")
+    if rule != "dense":
+        user.store(f"{name}-distinct", patterns[[1, 0, 2, 3, 4]], rule=rule)
+        assert np.array_equal(user.get_weights(name).matrix, user.get_weights(f"{name}-distinct").matrix)
     user.forget(name, "g")
     result = user.recall(name, patterns[0])
     assert (result.label, result.ambiguous) == ("c", False)
@@ -111,6 +114,7 @@ def test_the_largest_metadata_comes_back_from_several_segments(user, name, rng):
     assert user.recall_batch(name, patterns[kept]).metadata.tolist() == wanted
     assert user.recall_batch(name, patterns[kept[::-50]]).metadata.tolist() == wanted[::-50]
     assert user.patterns(name).metadata == wanted
+    assert user.patterns(name, start=290).metadata == wanted[290:]
     assert user.patterns(name, start=250, count=300).metadata == wanted[250:550]
     assert user.patterns(name, labels=range(600), start=250, count=300).metadata == wanted[250:550]
 

@@ -100,6 +100,13 @@ def test_a_replace_reads_little_and_workers_leave_the_metadata_in_redis(service,
     [(rows, indices)] = read_page(networks, last.version, slice(19_960, 19_962))
     assert (rows.labels, indices.tolist()) == (["20", "21"], [19_960, 19_961])
     assert networks.bytes_read < last.version.segment_bytes / 4
+    for start, stop in [(0, 1), (9_960, 9_980), (5_000, 19_999), (19_970, 19_971)]:
+        labels = [
+            label
+            for rows, _ in read_page(networks, last.version, slice(start, stop))
+            for label in rows.labels
+        ]
+        assert labels == last.table.labels_of(range(19_970)[start:stop])
 
 
 @pytest.mark.parametrize("churned", ["many small rows", "one large row"])

@@ -15,6 +15,7 @@ import structlog
 from threadpoolctl import threadpool_limits
 
 from hopfield.wire import HopfieldError
+from hopfield_storage.allocator import return_freed_memory_promptly
 from hopfield_storage.networks.cache import NetworkCache
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.versions import new_id
@@ -39,6 +40,7 @@ log = structlog.get_logger()
 
 def work(redis_url: str, *, cache_bytes: int, heartbeat_file: Path | None) -> None:
     """Works until SIGTERM or SIGINT, then finishes the tasks in hand."""
+    return_freed_memory_promptly(one_heap=True)
     redis = connect(redis_url)
     follow_failovers(redis_url, redis)
     prepare_kernels()

@@ -14,10 +14,11 @@ from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import Rule, Similarity
 from hopfield_core import Memory, Stop, open_memory
 from hopfield_core.annealing import Annealer
+from hopfield_storage.allocator import return_freed_memory_now
 from hopfield_storage.networks.rows import RowLayout
 from hopfield_storage.networks.store import NetworkStore
 from hopfield_storage.networks.table import PatternTable
-from hopfield_storage.networks.versions import Version
+from hopfield_storage.networks.versions import CHUNK_BYTES, Version
 from hopfield_storage.solves import read_objective
 
 # The current version, and one that a batch or job is still held to.
@@ -113,8 +114,15 @@ class NetworkCache:
         with self._load_lock(version):
             if entry := self._entry(version):
                 return entry.table
-            table = self._closest_table(version)[0].brought_to(version, self._networks)
+            start, shared = self._closest_table(version)
+            if not shared:
+                # Dropping them first keeps two copies of the network from being in memory at once.
+                with self._lock:
+                    self._evict_superseded(version.name, version.network.version, start)
+            table = start.brought_to(version, self._networks)
             self.put(version, table)
+            if sum(segment.chunk.size for segment in table.segments[shared:]) > CHUNK_BYTES:
+                return_freed_memory_now()
             return table
 
     def missing_table_bytes(self, version: Version) -> int:
@@ -134,7 +142,7 @@ class NetworkCache:
     def _add(self, version: Version, entry: _Entry) -> None:
         version_id = version.record.id
         with self._lock:
-            self._evict_superseded(entry)
+            self._evict_superseded(entry.name, entry.number, entry.table)
             if version_id in self._entries:
                 self._evict(version_id)
             self._entries[version_id] = entry
@@ -177,15 +185,15 @@ class NetworkCache:
                 siblings.append(version_id)
         return entry
 
-    def _evict_superseded(self, new: _Entry) -> None:
+    def _evict_superseded(self, name: str, number: int, table: PatternTable) -> None:
         """Once a network has moved to a new buffer, as after a compaction, its old one would double its size.
 
         A job that still needs an older version loads it again, and that is kept until the next such move.
         """
-        siblings = {each: self._entries[each] for each in self._ids_by_name.get(new.name, [])}
-        if all(entry.table.patterns.buffer is not new.table.patterns.buffer for entry in siblings.values()):
+        siblings = {each: self._entries[each] for each in self._ids_by_name.get(name, [])}
+        if all(entry.table.patterns.buffer is not table.patterns.buffer for entry in siblings.values()):
             for version_id, entry in siblings.items():
-                if entry.number < new.number:
+                if entry.number < number:
                     self._evict(version_id)
 
     def _evict_until_it_fits(self) -> None:

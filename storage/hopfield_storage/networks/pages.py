@@ -20,18 +20,18 @@ def read_page(
     first, stop, _ = page.indices(version.pattern_count)
     removed = np.sort(np.frombuffer(b"".join(networks.read(version, record.removals)), POSITION))
     position = index = 0
-    for number, chunk in enumerate(record.segments):
+    for number in range(len(record.segments)):
         if max(first, index) >= stop:
             return
         # Format 1 does not say how many rows a segment has, so there it must be read to find out.
-        loaded = None if record.summaries else read_segment(version, number, *networks.read(version, [chunk]))
+        loaded = None if record.summaries else read_segment(networks, version, number)
         size = len(loaded[1]) if loaded else record.summaries[number].rows
         dead = (
             removed[slice(*removed.searchsorted(np.array([position, position + size], POSITION)))] - position
         )
         live = size - len(dead)
         if live and index + live > first:
-            segment, rows = loaded or read_segment(version, number, *networks.read(version, [chunk]))
+            segment, rows = loaded or read_segment(networks, version, number)
             skipped = max(0, first - index)
             wanted = np.delete(np.arange(size), dead)[skipped : stop - index]
             rows = rows if len(wanted) == size else rows.select(wanted)

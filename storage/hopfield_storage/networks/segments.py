@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hopfield_core import bits_from_bytes, bits_to_bytes
 from hopfield_storage.networks.rows import LabelledRows, RowLayout, label_ids, longest_label
-from hopfield_storage.networks.store import ChunkRange
+from hopfield_storage.networks.store import ChunkRange, NetworkStore
 from hopfield_storage.networks.versions import CHUNK_BYTES, Draft, Version
 from hopfield_storage.v1 import records_pb2 as records
 
@@ -72,15 +72,15 @@ class SegmentIndex:
         ]
 
 
-def read_segment(version: Version, number: int, data: bytes) -> tuple[SegmentIndex, LabelledRows]:
-    """One of a version's segments, from the data of its chunk. The rows come without their metadata."""
-    segment, layout = records.Segment.FromString(data), version.layout
+def read_segment(networks: NetworkStore, version: Version, number: int) -> tuple[SegmentIndex, LabelledRows]:
+    """One of a version's segments. The rows come without their metadata."""
+    chunk, layout = version.record.segments[number], version.layout
+    segment = records.Segment.FromString(*networks.read(version, [chunk]))
     labels, summaries = tuple(segment.labels), version.record.summaries
     summary = records.SegmentSummary(rows=len(labels))
     if summaries:
         # A message that is not copied would keep the whole of its version in memory.
         summary.CopyFrom(summaries[number])
-    chunk = version.record.segments[number]
     rows = LabelledRows(
         bits_from_bytes(segment.patterns, layout.bits),
         bits_from_bytes(segment.outputs, layout.output_bits) if layout.output_width else None,

@@ -129,8 +129,8 @@ class PatternTable:
         # One segment at a time goes straight into its place, so loading takes little more than the table.
         table, segments, start = self, list(self.segments[:keep]), self.starts[keep]
         keep_removals = sum(len(each.positions) for each in kept)
-        for number, data in enumerate(networks.read(version, record.segments[keep:]), keep):
-            segment, rows = read_segment(version, number, data)
+        for number in range(keep, len(record.segments)):
+            segment, rows = read_segment(networks, version, number)
             table = table.spliced(start, rows, keep_removals, NO_POSITIONS, version.row_count)
             segments.append(segment)
             start += len(rows)
