@@ -41,6 +41,20 @@ def store_every_kind(client):
     client.set_weights("references", rng.normal(size=(6, 6)), patterns=signs(rng, 2, 2, 3), labels=["x", "y"])
     client.store("cropped", signs(rng, 2, 4, 4), cropped=True)
 
+    reals = rng.normal(size=(12, 5))
+    for name, patterns, options in [
+        ("catalogue", signs(rng, 12, 20), {}),
+        ("catalogue of pairs", signs(rng, 12, 20), {"outputs": signs(rng, 12, 3), "rule": "hebb"}),
+        ("real", reals, {"neurons": "real"}),
+        ("real pairs", reals, {"neurons": "real", "outputs": reals[:, :3], "similarity": "cosine"}),
+    ]:
+        metadata = [{"één": index} if index % 3 else None for index in range(12)]
+        client.store(name, patterns, metadata=metadata, counts=np.arange(12) % 4 + 1, **options)
+        client.forget(name, "4")
+        outputs = options["outputs"][:1] if "outputs" in options else None
+        client.store(name, patterns[:1], outputs=outputs, labels=["7"], metadata=[{"new": []}], replace=True)
+    client.store("empty", np.zeros((0, 2, 3)), neurons="real", similarity="scaled")
+
 
 def answers(client, network):
     """All that users can read of a network."""
@@ -52,7 +66,9 @@ def answers(client, network):
         batch = client.recall_batch(network.name, probes)
         seen |= {"states": batch.states, "recalled": batch.outputs, "energies": batch.energies}
     if len(stored) and network.rule != "given":
-        seen["unstable"] = client.store(network.name, stored.patterns, outputs=stored.outputs).unstable
+        seen["unstable"] = stored.unstable
+    if any(stored.metadata):
+        seen |= {"metadata": stored.metadata, "counts": stored.counts, "found": batch.metadata.tolist()}
     return json.loads(json.dumps(seen, default=lambda array: np.ravel(array * 1).tolist()))
 
 
@@ -60,12 +76,18 @@ def all_answers(client):
     return {network.name: answers(client, network) for network in client.list_networks()}
 
 
-def test_format_1_opens_whole_and_takes_changes(rig, rng):
-    dump = json.loads(Path(__file__).with_name("format_1.json").read_text())
+def restored(rig, number):
+    """A client of a service that holds a dump, the dump's keys, and the answers that go with them."""
+    dump = json.loads(Path(__file__).with_name(f"format_{number}.json").read_text())
     client = rig.single().start().client()
     stored = {key: base64.b64decode(value) for key, value in dump["redis"].items()}
     rig.nodes[0].redis.mset(stored)
-    seen, wanted = all_answers(client), dump["answers"]
+    return client, stored, dump["answers"]
+
+
+def test_format_1_opens_whole_and_takes_changes(rig, rng):
+    client, stored, wanted = restored(rig, 1)
+    seen = all_answers(client)
 
     # `auto` now always means dense, so the network that it had given ridge weights recalls as a dense copy.
     assert wanted["auto"]["network"]["rule_in_force"] == "ridge"
@@ -81,14 +103,29 @@ def test_format_1_opens_whole_and_takes_changes(rig, rng):
     assert np.array_equal(client.get_weights("auto").matrix, client.get_weights("copy").matrix)
     assert rig.nodes[0].redis.mget(stored) == list(stored.values())
 
+    assert client.patterns("grown", start=19, count=3).labels == ["19", "20", "21"]
+    client.forget("grown", "2")
     client.store("grown", signs(rng, 1, 70))
-    assert client.patterns("grown").labels == list(map(str, range(25)))
+    new = signs(rng, 1, 70)
+    client.store("grown", new, labels=["0"], metadata=[{"new": True}], replace=True)
+    assert client.patterns("grown").labels == list(map(str, [1, *range(3, 25), 0]))
+    assert client.recall("grown", new[0]).metadata == {"new": True}
     client.store("auto", signs(rng, 1, 3, 6))
     # The ridge weights go with the first change.
     segments = records.Version.FromString(rig.nodes[0].redis.get(keys.head("auto"))).segments
     assert rig.keys("*net:auto}:chunk:" + "?" * 20) == sorted(
         keys.chunk("auto", each.id) for each in segments
     )
+
+
+def test_format_2_opens_whole_and_takes_changes(rig):
+    client, _, wanted = restored(rig, 2)
+    assert all_answers(client) == wanted
+    for name in ("catalogue", "catalogue of pairs", "real", "real pairs"):
+        assert records.Version.FromString(rig.nodes[0].redis.get(keys.head(name))).removals
+        client.forget(name, ["0", "1"])
+        stored = client.patterns(name)
+        assert (stored.labels, stored.metadata) == (wanted[name]["labels"][2:], wanted[name]["metadata"][2:])
 
 
 def test_every_kind_of_network_opens_in_processes_that_did_not_store_it(rig):
