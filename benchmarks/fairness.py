@@ -7,20 +7,19 @@ twenty single recalls, a batch of 100 probes, a job of 3 and a store of one patt
 import contextlib
 import itertools
 import multiprocessing
-import re
 import sys
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import grpc
 import numpy as np
 
 import hopfield
+from benchmarks.timing import peak_memory
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 from tests.rig import Rig
@@ -189,10 +188,9 @@ def measure(name: str) -> dict[str, float]:
         times = call_lightly(client, damaged(rng, patterns))
         if failed.is_set() or not heavy.is_alive():
             raise SystemExit(f"the heavy caller {name!r} failed, so its figures would mean nothing")
-        status = Path(f"/proc/{rig.servers[0].process.pid}/status").read_text()
-    [peak] = re.findall(r"VmHWM:\s*(\d+)", status)
+        peak = peak_memory(rig.servers[0].process.pid)
     figures = {kind: float(np.percentile(each, 99, method="higher")) for kind, each in times.items()}
-    return figures | {"memory": int(peak) / 1024}
+    return figures | {"memory": peak / 2**20}
 
 
 def main() -> None:

@@ -50,6 +50,17 @@ def test_the_demo(here):
             ["heart with 11 pixels wrong -> heart", "half a cat -> cat", "chessboard -> unfamiliar"],
         ),
         ("diagnosis.py", ["diagnosis: overwatering", "mites look like: yellow leaves, webs, spots"]),
+        (
+            "catalogue.py",
+            [
+                "before opening: not one of ours",
+                "a kettle: K-1, kettle at 30",
+                "a bicycle: not one of ours",
+                "the new kettle: K-1, red kettle at 35",
+                "the old kettle: not one of ours",
+                "prices: 20 None",
+            ],
+        ),
         ("max_cut.py", ["12 of 15 edges are cut"]),
         ("queens.py", ["24 queens, 0 attacks"]),
         # The shortest of all 181,440 tours.
