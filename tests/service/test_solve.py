@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -102,6 +103,12 @@ def test_a_running_job_shows_its_best_value_and_can_be_cancelled(client, rng):
     assert job.cancel().state == "cancelled"
     with pytest.raises(hopfield.Conflict, match="cancelled"):
         job.result()
+
+
+def test_many_solves_at_once_are_all_answered(service):
+    client, problem = service.client(), hopfield.MaxCut([(0, 1), (1, 2), (2, 3), (3, 0)])
+    with ThreadPoolExecutor(32) as threads:
+        assert set(threads.map(lambda _: client.solve(problem, runs=4).value, range(96))) == {4}
 
 
 def test_a_problem_of_many_messages(client, rng):

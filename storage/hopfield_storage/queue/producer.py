@@ -1,5 +1,6 @@
 """A server's end of one lane: it posts tasks and reads their replies."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Producer:
         self._post = AsyncScript(sending, "queue", "post")
         self._withdraw = AsyncScript(sending, "queue", "withdraw")
         self._check_tasks = AsyncScript(checking, "queue", "check_tasks")
+        self._turn_to_check = asyncio.Lock()
 
     async def post(self, tasks: Sequence[OutgoingTask]) -> list[bytes | Exception]:
         """Returns each task's entry in the lane, or the reason why it has none."""
@@ -77,7 +79,8 @@ class Producer:
 
         Returns how many workers are alive, and which of the entries have left the lane.
         """
-        workers, missing = await self._check_tasks(self._keys, [PRODUCER_TTL_MS, *entries])
+        async with self._turn_to_check:
+            workers, missing = await self._check_tasks(self._keys, [PRODUCER_TTL_MS, *entries])
         return workers, missing
 
     async def replies(self) -> list[records.Reply]:
