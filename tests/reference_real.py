@@ -60,6 +60,8 @@ class RealNetwork:
             states.append(target if known is None else np.where(known, probe, target))
             energies.append(self.energy(states[-1], beta))
             is_whole = iteration or known is None or known.all()
+            if not is_whole:
+                energies[0] = energies[1]
             if is_whole and np.abs(states[-1] - states[-2]).max() <= tolerance:
                 return states, energies, True
         return states, energies, False

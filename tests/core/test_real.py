@@ -132,6 +132,9 @@ def test_energy_never_rises_and_a_low_beta_ends_on_an_average(rng, similarity):
     for beta in (1e-9, 0.05, 1, 30):
         for probe in rng.normal(size=(5, 30)):
             assert (np.diff(recall(memory, probe, beta=beta, trace=True).trace_energies) <= 1e-6).all()
+            if similarity != "cosine":  # whose update is no descent once values are clamped
+                masked = recall(memory, probe, probe > 0, beta=beta, trace=True)
+                assert (np.diff(masked.trace_energies) <= 1e-6).all()
     blurred = recall(memory, patterns[0], beta=1e-9)
     assert (names(blurred.matches, core.MatchCode), blurred.named[0]) == (["spurious"], -1)
     assert np.corrcoef(real_values(blurred.states, 30)[0], patterns.mean(axis=0))[0, 1] > 0.98

@@ -70,22 +70,22 @@ def settle(
     states, reached = probes.copy(), np.full(count, -1)
     iterations, is_stable = np.zeros(count, np.uint32), np.zeros(count, bool)
     active = np.arange(count)
+    has_gaps = np.broadcast_to(known is not None and ~known.all(axis=1), count)
     step = pull(space, states, known, beta, stop, None if space.attraction == DOT else nearest)
     energies, steps = step.energies.copy(), [(active, probes, step.energies)]
     for iteration in range(1, int(options.max_iterations) + 1):
         before, held = states[active], rows_of(clamped, active)
         after = step.targets if held is None else np.where(held, before, step.targets)
         done = np.abs(after - before).max(axis=1) <= tolerance
-        if iteration == 1 and known is not None:
-            done &= known.all(axis=1)
-        states[active], reached[active], iterations[active], is_stable[active] = (
-            after,
-            step.patterns,
-            iteration,
-            done,
-        )
+        if iteration == 1:
+            done &= ~has_gaps
+        states[active], reached[active] = after, step.patterns
+        iterations[active], is_stable[active] = iteration, done
         step = pull(space, after, None, beta, stop, nearest[active] if stays_nearest else None)
         energies[active] = step.energies
+        if iteration == 1:
+            # A part of a state has no energy to compare with the whole's, so it gets that of its completion.
+            steps[0][2][has_gaps] = step.energies[has_gaps]
         if options.trace:
             steps.append((active, after, step.energies))
         active, step = active[~done], Pull._make(column[~done] for column in step)
