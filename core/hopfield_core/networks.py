@@ -49,7 +49,7 @@ class RecurrentNetwork:
         self._thresholds = arrays.get("thresholds", np.zeros(patterns.width))
         self._coding = coding
         self._make_weights = self._matrix.prepare(
-            binary=coding is not NeuronCoding.BIPOLAR, one_at_a_time=True
+            binary=coding is not NeuronCoding.BIPOLAR, feeds_itself=True
         )
 
     def dynamics(self, reverse: bool, graded: bool) -> Dynamics:
@@ -73,7 +73,7 @@ class PairNetwork:
         self._coding = coding
         binary = coding is not NeuronCoding.BIPOLAR
         self._make_weights = [
-            matrix.prepare(binary=binary, one_at_a_time=False) for matrix in (self._forward, self._backward)
+            matrix.prepare(binary=binary, feeds_itself=False) for matrix in (self._forward, self._backward)
         ]
 
     def dynamics(self, reverse: bool, graded: bool) -> Dynamics:

@@ -109,20 +109,20 @@ class WeightMatrix:
             np.matmul(left, spins(self.source.rows, neurons), out=product[:, neurons])
         return product
 
-    def prepare(self, *, binary: bool, one_at_a_time: bool) -> Callable[[], MatrixWeights]:
-        """Lay the weights out for kernels. `one_at_a_time` says whether neurons will change one at a time."""
+    def prepare(self, *, binary: bool, feeds_itself: bool) -> Callable[[], MatrixWeights]:
+        """Lay the weights out for kernels. A layer `feeds_itself` everywhere but in pairs."""
         if self.matrix is None:
-            return self._prepare_factors(one_at_a_time)
+            return self._prepare_factors(feeds_itself)
         return prepare_full(self.matrix, self.source.rows, binary)
 
-    def _prepare_factors(self, one_at_a_time: bool) -> Callable[[], FactoredWeights]:
+    def _prepare_factors(self, feeds_itself: bool) -> Callable[[], FactoredWeights]:
         return prepare_factored(
             self.source.index,
             self.target.index,
             (self.source.width, self.target.width),
             np.zeros((0, 0)) if self.core is None else self.core,
             np.zeros(self.target.width) if self.diagonal is None else self.diagonal,
-            one_at_a_time,
+            feeds_itself,
         )
 
     def signs(self, thresholds: Floats, stop: Stop, *, binary: bool, inverted: bool = False) -> Bits:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Bits, Floats, blocks, spins, unpack
+from ..bits import Bits, Floats, blocks, spins, unpack, word_count
 from ..compiler.arrays import aligned_zeros
 from ..compiler.jit import compiled_methods, entry, kernel
 from ..compiler.simd import (
@@ -21,7 +21,6 @@ from ..compiler.simd import (
     Vector,
     broadcast,
     convert,
-    first_flags,
     is_set,
     load,
     load_flags,
@@ -37,10 +36,11 @@ from .inputs import ProbeBatch, StopFlag
 from .int16_filter import Int16Filter, make_filter, tile_digits
 from .layer import Layer, padded, padded_float32
 from .pattern_index import PatternIndex, Tiles, tile_distances
-from .words import copy_row, count_bits
+from .words import bit, copy_row, count_bits, hamming_distance
 
 _MAX_RESPONSE_BYTES = 2**29
 _PROBES_AT_ONCE = 4
+_NEURONS_PER_FLIP = 48  # following one flip costs as much as counting this many neurons afresh
 
 
 @compiled_methods
@@ -92,7 +92,10 @@ class FactoredWeights(NamedTuple):
     responses: Floats  # G times each neuron's column; empty if worked out on demand
     response_bound: float  # on the absolute sum of any response
     diagonal: Floats
+    feeds_itself: bool  # the source is the target, as it is everywhere but in pairs
 
+    seen: Bits  # the state whose overlaps and coefficients these are
+    is_seen: NDArray[np.bool_]  # one flag: whether they are those of any whole state
     int16_filter: Int16Filter
     overlaps: Floats
     coefficients: Floats
@@ -113,16 +116,38 @@ class FactoredWeights(NamedTuple):
         for start in range(0, tiles * VECTOR_SIZE, VECTOR_SIZE):
             store(self.overlaps, start, load(self.precomputed[0, slot], start))
             store(self.coefficients, start, load(self.precomputed[1, slot], start))
+        copy_row(batch.probes[run], self.seen)
+        self.is_seen[0] = True
 
     def set_state(self, source: Layer) -> None:
-        counted = source.width - count_bits(source.ignored)
-        same = first_flags(VECTOR_SIZE)
-        for tile in range(self.columns.shape[1]):
-            overlaps = self.source.tile_overlaps(tile, source.on, source, counted)
-            same &= overlaps == load(self.overlaps, tile * VECTOR_SIZE)
-            store(self.overlaps, tile * VECTOR_SIZE, overlaps)
-        if same != first_flags(VECTOR_SIZE):
-            self.apply_core()
+        ignored, flips = count_bits(source.ignored), source.width
+        if self.is_seen[0] and not ignored:
+            flips = hamming_distance(self.seen, source.on, source.ignored)
+        if flips == 0:
+            return
+        if self.feeds_itself and _NEURONS_PER_FLIP * flips < source.width:
+            self.follow_flips(source)
+        else:
+            for tile in range(self.columns.shape[1]):
+                overlaps = self.source.tile_overlaps(tile, source.on, source, source.width - ignored)
+                store(self.overlaps, tile * VECTOR_SIZE, overlaps)
+        copy_row(source.on, self.seen)
+        self.is_seen[0] = not ignored
+        self.apply_core()
+
+    def follow_flips(self, source: Layer) -> None:
+        """Overlaps are whole numbers, so adding up their changes gives the bits that counting would."""
+        for word in range(len(self.seen)):
+            flipped = self.seen[word] ^ source.on[word]
+            while flipped:
+                neuron = 64 * word + lowest_bit(flipped)
+                change = (4 * bit(source.on, neuron) - 2) * source.swing
+                for tile in range(self.columns.shape[1]):
+                    overlaps = load(self.overlaps, tile * VECTOR_SIZE)
+                    store(
+                        self.overlaps, tile * VECTOR_SIZE, overlaps + self.column_spins(neuron, tile) * change
+                    )
+                flipped &= flipped - np.uint64(1)
 
     def set_values(self, values: Floats) -> None:
         for tile in range(self.columns.shape[1]):
@@ -132,6 +157,7 @@ class FactoredWeights(NamedTuple):
             store(
                 self.overlaps, tile * VECTOR_SIZE, overlaps * load(self.source.presence, tile * VECTOR_SIZE)
             )
+        self.is_seen[0] = False
         self.apply_core()
 
     def apply_core(self) -> None:
@@ -160,7 +186,7 @@ class FactoredWeights(NamedTuple):
             store(self.coefficients, start, load(self.coefficients, start) + response * change)
         # The extra 0.1% covers rounding.
         self.int16_filter.error_bound[0] += 1.001 * abs(change) * self.response_bound
-        self.overlaps[0] = np.nan  # they are now stale, and NaN makes the next `set_state` notice
+        self.is_seen[0] = False
 
     def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
         if not self.int16_filter.mark(self.coefficients, target):
@@ -192,7 +218,10 @@ class FactoredWeights(NamedTuple):
         counted = target.width - count_bits(target.ignored)
         terms = broadcast(0.0)
         for tile in range(self.columns.shape[1]):
-            overlaps = self.target.tile_overlaps(tile, target.on, target, counted)
+            if self.feeds_itself and self.is_seen[0]:
+                overlaps = load(self.overlaps, tile * VECTOR_SIZE)
+            else:
+                overlaps = self.target.tile_overlaps(tile, target.on, target, counted)
             terms = terms - overlaps * load(self.coefficients, tile * VECTOR_SIZE)
         for group in range(len(self.diagonal) // VECTOR_SIZE):
             values = target.group_values(group)
@@ -249,11 +278,11 @@ def _tile_core(core: Floats) -> Floats:
 
 
 def _tabulate_responses(
-    patterns: PatternIndex, width: int, core: Floats, one_at_a_time: bool
+    patterns: PatternIndex, width: int, core: Floats, feeds_itself: bool
 ) -> tuple[Floats, float]:
     """G times each column of the patterns, if that is worth keeping and not too large, and their bound."""
     padded_size = tile_count(len(core)) * VECTOR_SIZE
-    if not one_at_a_time or padded_size <= VECTOR_SIZE or 8 * width * padded_size > _MAX_RESPONSE_BYTES:
+    if not feeds_itself or padded_size <= VECTOR_SIZE or 8 * width * padded_size > _MAX_RESPONSE_BYTES:
         return np.zeros((0, 0)), float(np.abs(core).sum() if len(core) else patterns.size)
     responses, bound = aligned_zeros(np.float64, width, padded_size), 0.0
     exact = summable(core).T  # so that BLAS gives the same bits whatever order it adds in
@@ -269,11 +298,11 @@ def prepare_factored(
     widths: tuple[int, int],
     core: Floats,
     diagonal: Floats,
-    one_at_a_time: bool,
+    feeds_itself: bool,
 ) -> Callable[[], FactoredWeights]:
     """Lay the factors out once; each call of the result adds scratch arrays for one thread.
 
-    `widths` are the source's and the target's. Neurons that change `one_at_a_time` need the responses.
+    `widths` are the source's and the target's. Only a layer that `feeds_itself` needs the responses.
     """
     columns = _transpose(target, widths[1])
     digits, diagonal_float32 = tile_digits(columns, target.size), padded_float32(diagonal)
@@ -282,12 +311,15 @@ def prepare_factored(
         _make_factor(target, widths[1]),
         columns,
         _tile_core(core),
-        *_tabulate_responses(source, widths[0], core, one_at_a_time),
+        *_tabulate_responses(source, widths[0], core, feeds_itself),
         padded(diagonal),
+        feeds_itself,
     )
     padded_size = tile_count(source.size) * VECTOR_SIZE
     return lambda: FactoredWeights(
         *shared,
+        seen=np.zeros(word_count(widths[0]), np.uint64),
+        is_seen=np.zeros(1, np.bool_),
         int16_filter=make_filter(digits, diagonal_float32),
         overlaps=aligned_zeros(np.float64, padded_size),
         coefficients=aligned_zeros(np.float64, padded_size),
