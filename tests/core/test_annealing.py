@@ -2,6 +2,7 @@ import hashlib
 import itertools
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,10 +32,12 @@ class Sample:
         self.weights, self.off = WEIGHTS[weights](rng, count), 0 if binary else -1
         self.objective = from_terms(size, self.first, self.second, self.weights, offset=0, binary=binary)
         self.size, self.tolerance = size, 1e-12 * np.abs(self.weights).sum()
+        self.matrix = np.zeros((size, size))
+        np.add.at(self.matrix, (self.first, self.second), self.weights)
 
     def value(self, states):
-        others = np.where(self.first == self.second, 1, states[..., self.second])
-        return (states[..., self.first] * others) @ self.weights
+        linear = self.matrix.diagonal()
+        return ((states @ (self.matrix - np.diag(linear)) + linear) * states).sum(axis=-1)
 
     def unpacked(self, state):
         bits = np.unpackbits(np.frombuffer(state, np.uint8), count=self.size, bitorder="little")
@@ -149,10 +152,20 @@ def test_grafting_takes_the_better_side_of_each_patch():
 
 def test_a_schedule_too_long_for_the_time_limit_still_gives_a_local_minimum(rng, monkeypatch):
     sample = Sample(rng, 500, 3000, "gaussian")
+    # A clock that counts sweeps, so that the machine's speed plays no part.
+    made, sweep = [], Annealer.sweep
+
+    def counted(self, batch, key, temperatures, sweeps, *rest):
+        made.append(len(sweeps))
+        sweep(self, batch, key, temperatures, sweeps, *rest)
+
+    monkeypatch.setattr(Annealer, "sweep", counted)
+    monkeypatch.setattr(search, "time", SimpleNamespace(perf_counter=lambda: 1e-5 * sum(made)))
     hurried = solve(sample.objective, time_limit=0.05, sweeps=10**9)
     assert (hurried.runs, hurried.sweeps < 10**6) == (32, True)
     sample.check(hurried)
     # With no time even for the descent, one run is finished alone.
+    monkeypatch.undo()
     monkeypatch.setattr(search, "OVERTIME_SECONDS", 0)
     lone = solve(sample.objective, time_limit=1e-9)
     assert lone.runs == 1

@@ -230,3 +230,15 @@ def test_a_mask_that_tells_no_patterns_apart_takes_time_in_proportion_to_the_neu
     memory = learn("dense", patterns)[1]
     runs = recall(memory, np.zeros(width), np.arange(width) < 1000, update="sequential")
     assert (runs.outcomes[0], runs.matches[0], runs.ambiguous[0]) == (1, 1, True)
+
+
+def test_whole_and_partial_probes_in_one_batch_end_as_each_does_alone(rng):
+    patterns = random_spins(rng, 40, 600)
+    memory, probes = learn("ridge", patterns)[1], damaged(rng, patterns, 0.3)
+    known = rng.random(probes.shape) < rng.choice([0.8, 1], (40, 1))
+    together = recall(memory, probes, known, free_if_complete=True, trace=True)
+    alone = [
+        recall(memory, *each, free_if_complete=True, trace=True) for each in zip(probes, known, strict=True)
+    ]
+    assert np.array_equal(together.trace_energies, np.concatenate([each.trace_energies for each in alone]))
+    assert np.array_equal(together.states, np.concatenate([each.states for each in alone]))

@@ -101,11 +101,16 @@ class FactoredWeights(NamedTuple):
     coefficients: Floats
     response: Floats
     precomputed: Floats  # overlaps, then coefficients, for the next few probes
+    is_precomputed: NDArray[np.bool_]  # one flag
 
     def prepare_run(self, layer: Layer, batch: ProbeBatch, run: int, is_stochastic: bool) -> None:
         """Multiplies four probes by the core at once, since reading it from memory is the slow part."""
         tiles, slot = len(self.core), run % _PROBES_AT_ONCE
-        if not tiles or run - slot + _PROBES_AT_ONCE > len(batch.probes) or count_bits(layer.unknown):
+        # Counting goes by the layer's mask, so the first of the four must have none.
+        is_whole = count_bits(layer.unknown) == 0
+        if slot == 0:
+            self.is_precomputed[0] = is_whole and tiles > 0 and run + _PROBES_AT_ONCE <= len(batch.probes)
+        if not (is_whole and self.is_precomputed[0]):
             return
         if slot == 0:
             for probe in range(_PROBES_AT_ONCE):
@@ -325,4 +330,5 @@ def prepare_factored(
         coefficients=aligned_zeros(np.float64, padded_size),
         response=aligned_zeros(np.float64, padded_size),
         precomputed=aligned_zeros(np.float64, 2, _PROBES_AT_ONCE, padded_size),
+        is_precomputed=np.zeros(1, np.bool_),
     )
