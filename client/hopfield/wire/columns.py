@@ -10,7 +10,7 @@ import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -86,9 +86,15 @@ COLUMNS = {
     )
 }
 
+
+def _meaning(column: Column) -> Callable[[Any], Any] | None:
+    """A byte has few values, so their meanings are remembered."""
+    return cache(column.meaning) if column.meaning and column.dtype == "u1" else column.meaning
+
+
 _FIELDS = [column for column in COLUMNS.values() if column.field]
 _SCALARS = [
-    (column.name, column.field, struct.Struct(f"<{np.dtype(column.dtype).char}"), column.meaning)
+    (column.name, str(column.field), struct.Struct(f"<{np.dtype(column.dtype).char}"), _meaning(column))
     for column in _FIELDS
     if column.entries is Entries.ONE and column.dtype != PACKED
 ]
@@ -163,7 +169,7 @@ class ColumnReader:
         for name, field, layout, meaning in _SCALARS:
             if name in data:
                 [number] = layout.unpack_from(data[name], row * layout.size)
-                result[str(field)] = meaning(number) if meaning else number
+                result[field] = meaning(number) if meaning else number
         for column in _ARRAYS:
             if column.name in data:
                 result[str(column.field)] = self._entries(column, row)

@@ -8,6 +8,7 @@ from typing import Any
 from redis.exceptions import NoPermissionError, ResponseError
 
 from hopfield_storage.redis.connection import Redis, is_cluster, translated
+from hopfield_storage.redis.kept import with_kept_connection
 from hopfield_storage.redis.keys import Lane
 from hopfield_storage.redis.scripts import Script
 
@@ -20,7 +21,7 @@ PUBSUB_REPLY_BYTES = 2**16
 SCRIPT_TASK_BYTES = 2**16
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Delivery:
     entry: bytes
     owner: bytes
@@ -44,19 +45,21 @@ def _delivery(entry: Any, count: int = 1) -> Delivery:
 
 class Consumer:
     def __init__(self, redis: Redis, lane: Lane, worker_id: str) -> None:
-        self._redis = redis
+        self._redis = with_kept_connection(redis)
+        self._may_publish = not is_cluster(redis)
         self._lane = lane.key
         self._worker = worker_id
-        self._answer = Script(redis, "queue", "answer")
+        self._answer = Script(self._redis, "queue", "answer")
         self._renew = Script(redis, "queue", "renew")
         self._reclaim = Script(redis, "queue", "reclaim")
         self._hand_back = Script(redis, "queue", "hand_back")
 
     def take(self, most: int) -> list[Delivery]:
         """Waits briefly for new tasks."""
+        options = b"GROUP", GROUP, self._worker, b"COUNT", most, b"BLOCK", WAIT_MS
         with translated:
             try:
-                found = self._redis.xreadgroup(GROUP, self._worker, {self._lane: ">"}, most, WAIT_MS)
+                found = self._redis.execute_command("XREADGROUP", *options, b"STREAMS", self._lane, b">")
             except ResponseError as error:
                 if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
                     raise
@@ -90,7 +93,7 @@ class Consumer:
         Pub/Sub writes nothing, so the reply need not wait for the disk, as the task's removal from
         the lane must. If the task is then run again, the producer ignores the second reply.
         """
-        if len(reply) > PUBSUB_REPLY_BYTES or is_cluster(self._redis):
+        if len(reply) > PUBSUB_REPLY_BYTES or not self._may_publish:
             return False
         with translated, contextlib.suppress(NoPermissionError):
             return bool(self._redis.execute_command("PUBLISH", delivery.owner, reply))
