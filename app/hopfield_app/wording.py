@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context
 
 # Controls, lone surrogates and line separators.
 UNSAFE_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
@@ -33,6 +34,13 @@ def energy_text(energy: float) -> str:
 
 def distance_text(distance: float) -> str:
     return f"{distance:,.0f}" if distance >= 1000 else f"{distance:.4g}"
+
+
+def max_distance_text(distance: float) -> str:
+    """A suggested `max_distance`, ready to type. Rounded up, it would admit the strangers just beyond it."""
+    if distance >= 1000:
+        return str(int(distance))
+    return f"{float(Context(prec=4, rounding=ROUND_FLOOR).create_decimal(distance)):g}"
 
 
 def printable(text: str) -> str:

@@ -180,3 +180,24 @@ def test_the_kinds_do_not_mix(command, plants, name):
     command("store", plants, "plants.csv", "--neurons", "binary").failed(3, "has real neurons")
     command("store", f"{name}-2", "plants.csv", "--similarity", "cosine").failed(2, "--neurons real")
     command("recall", plants, "plants.csv", "--threshold", 1).failed(3, "--threshold")
+
+
+@pytest.mark.parametrize("gap", [0.25, 5, 1500, 2_000_000])
+def test_the_suggested_max_distance_turns_strangers_away_as_printed(command, name, gap):
+    np.save("patterns.npy", [[0, 0], [gap, 0], [2 * gap, 0]])
+    np.save("stranger.npy", [[3 * gap, 0]])
+    command("store", name, "patterns.npy", "--neurons", "real")
+    printed = command("evaluate", name, "--probes", 1).out.split("--max-distance ")[1].split("`")[0]
+    assert 0.99 * gap < float(printed) < gap
+    [result] = command("recall", name, "stranger.npy", "--max-distance", printed, "--json").json
+    assert result["familiarity"] == "unfamiliar"
+
+
+def test_an_empty_network_fills_no_gap_and_no_output(command, name):
+    command("create", name, "--like", written("plants.csv", PLANTS), "--neurons", "real", "--outputs", "mass")
+    probes = written("gaps.csv", "height,soil,wild\n,clay,no\n")
+    assert command("recall", name, probes, "--out", "filled.csv").code == 0
+    assert [row[:5] for row in rows("filled.csv")] == [
+        ["height", "soil", "wild", "mass", "verdict"],
+        ["", "clay", "no", "", "unfamiliar"],
+    ]

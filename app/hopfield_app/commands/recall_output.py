@@ -34,8 +34,9 @@ def save_results(
     """A real-valued table keeps its cells where they are `trusted`: neither damaged nor masked."""
     states, outputs = batch.states, batch.outputs
     if probes.is_real and expected.sample is None:
-        # An empty network has nothing to fill a gap with.
+        # An empty network has nothing to fill a gap or an output with.
         states = probes.states
+        outputs = None if outputs is None else np.full_like(outputs, np.nan)
     if not probes.is_real:
         states, outputs = _as_integers(states), None if outputs is None else _as_integers(outputs)
     metadata = batch.metadata.tolist()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hopfield import Couple, Evaluation, Network, Report, Rule, Similarity
 from hopfield_app.display.scripts import print_json
 from hopfield_app.display.terminal import say, show_table
-from hopfield_app.wording import counted, distance_text, listed, size_of
+from hopfield_app.wording import counted, distance_text, listed, max_distance_text, size_of
 
 BAR_WIDTH = 25
 MOST_COUPLES = 10
@@ -79,7 +79,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if strangers := strangers_text(evaluation):
         say(strangers)
     if evaluation.max_distance is not None:
-        distance = distance_text(evaluation.max_distance).replace(",", "")
+        distance = max_distance_text(evaluation.max_distance)
         say(f"For a verdict by distance alone, recall with `--max-distance {distance}`.")
     _show_couples("Near-duplicates, which noise confuses:", evaluation.near_duplicates)
     _show_couples("Pairs with one input and different outputs:", evaluation.conflicts)

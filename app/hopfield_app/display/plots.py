@@ -14,7 +14,7 @@ from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, dr
 from hopfield_app.display.networks import strangers_text, summary
 from hopfield_app.display.solutions import value_text
 from hopfield_app.files.levels import Levels
-from hopfield_app.wording import distance_text
+from hopfield_app.wording import max_distance_text
 
 MOST_PATTERNS = 60
 MOST_WEIGHTS_ACROSS = 1024
@@ -48,7 +48,7 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
             axes.grid(axis="y", color=FAINT, alpha=0.2)
             axes.legend(frameon=False)
         distance = evaluation.max_distance
-        suggestion = "" if distance is None else f" Suggested max_distance: {distance_text(distance)}."
+        suggestion = "" if distance is None else f" Suggested max_distance: {max_distance_text(distance)}."
         drawn.text(MARGIN / drawn.get_figwidth(), 0.05, (strangers_text(evaluation) + suggestion).strip())
 
 
