@@ -243,16 +243,20 @@ def energy(
 ) -> Call[float]:
     request, packed = _energy_header(name, external, beta), pack_named(state, "state", single=True)
     packed.write(request.states)
+    not_bits = packed.not_bits
     if output is not None:
-        pack_named(output, "output", single=True, real=False).write(request.outputs)
-    return Call("Energy", request, lambda got: float(got[0].energies[0]), not_bits=packed.not_bits)
+        paired = pack_named(output, "output", single=True)
+        paired.write(request.outputs)
+        not_bits = not_bits or paired.not_bits
+    return Call("Energy", request, lambda got: float(got[0].energies[0]), not_bits=not_bits)
 
 
 def energy_batch(
     name: str, states: ArrayLike, outputs: ArrayLike | None, external: ArrayLike | None, beta: float | None
 ) -> Call[Array]:
     header, packed = _energy_header(name, external, beta), pack_named(states, "states")
-    paired = paired_outputs(outputs, packed, "states", real=False)
+    paired = paired_outputs(outputs, packed, "states", real=None)
+    not_bits = packed.not_bits or (paired.not_bits if paired else "")
     cuts = spans(packed.count, packed.row_size, paired.row_size if paired else 0)
 
     def request(start: int, stop: int) -> pb.EnergyRequest:
@@ -264,14 +268,14 @@ def energy_batch(
 
     if len(cuts) == 1:
         return Call(
-            "Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT, packed.not_bits
+            "Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT, not_bits
         )
     return _upload(
         "EnergyStream",
         lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=packed.count),
         cuts,
         lambda got: np.concatenate([np.array(response.part.energies) for response in got]),
-        packed.not_bits,
+        not_bits,
     )
 
 

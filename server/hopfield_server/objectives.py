@@ -105,6 +105,11 @@ class NetworkEnergy:
 
     def __init__(self, version: Version, reader: WeightReader) -> None:
         checks.not_empty(version)
+        if version.real:
+            raise InvalidArgument(
+                f"network {quoted(version.name)} is real-valued, and so has no weight matrix: "
+                "solve takes only networks whose neurons are on or off"
+            )
         if version.output_width or not version.model.has_fields:
             cause = "holds pairs" if version.output_width else "is dense, and so has no weight matrix"
             raise InvalidArgument(

@@ -179,6 +179,7 @@ def test_evaluate_measures_real_distances(user, name, rng):
 def both_kinds(user):
     user.store("kind/real", [[0.5, 2, 3]], neurons="real")
     user.store("kind/bits", [[1, 0, 1]])
+    user.store("kind/pairs", [[1, 0]], outputs=[[1]], rule="hebb")
     return user
 
 
@@ -211,7 +212,11 @@ LONG[-1, 1] = 0.25
         (lambda c: c.energy("kind/bits", [1, 0, 1], beta=1), "for real-valued"),
         (lambda c: c.recall("kind/bits", [1, 0, 1], max_distance=0.5), "counts neurons"),
         (lambda c: c.set_weights("kind/new", [[0]], neurons="real"), "no weight matrix"),
-        (lambda c: c.solve("kind/real"), "no weight matrix"),
+        (lambda c: c.solve("kind/real"), "real-valued.*on or off"),
+        (lambda c: c.energy("kind/real", [1, 2, 3], output=[0.5]), "only pairs with weights"),
+        (lambda c: c.energy_batch("kind/real", [[1, 2, 3]], outputs=[[0.5]]), "only pairs with weights"),
+        (lambda c: c.energy("kind/pairs", [1, 0], output=[0.5]), r"output\[0\] is 0.5"),
+        (lambda c: c.energy_batch("kind/pairs", [[1, 0]], outputs=[[0.5]]), r"outputs\[0, 0\] is 0.5"),
         (lambda c: c.recall("kind/real", [1, 2, 3], beta=0), "beta is 0"),
         (lambda c: c.recall("kind/real", [1, 2, 3], beta=np.inf), "leave it out"),
         (lambda c: c.recall("kind/real", [1, 2, 3], max_distance=np.nan), "not negative"),

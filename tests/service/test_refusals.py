@@ -45,6 +45,7 @@ def with_value(value):
         (lambda c: c.store("new", [[1, 0], [1]]), "differ in length"),
         (lambda c: c.store("new", ["1100"]), "numbers or booleans"),
         (lambda c: c.store("new", [1, 0, 1]), "put one in a list"),
+        (lambda c: c.store("new", []), "an array with no rows"),
         (lambda c: c.store("new", np.empty((2, 0))), "no neurons"),
         (lambda c: c.store("", [[1]]), "name is empty"),
         (lambda c: c.store(7, [[1]]), "must be text"),

@@ -97,7 +97,9 @@ def as_rows(states: Array, what: str, *, single: bool, real: bool = False) -> Ar
     """The states with a first axis that counts them, once their shape is checked."""
     if states.ndim < (1 if single else 2):
         mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
-        if not real and states.size and np.abs(states.astype(float)).max() > 1:
+        if not single and not states.size:
+            mend = "an empty list has no width, so give an array with no rows, such as np.zeros((0, 64))"
+        elif not real and states.size and np.abs(states.astype(float)).max() > 1:
             mend = f"each needs a value for every neuron, so {how_to_make_bits(states)}"
         raise InvalidArgument(f"{what} cannot have shape {states.shape}: {mend}")
     rows = states[np.newaxis] if single else states
