@@ -1,14 +1,15 @@
 """The options of a recall. Each is annotated with the function that checks it and converts it."""
 
 from functools import partial
-from typing import Annotated, Any, TypedDict, get_type_hints
+from typing import Annotated, Any, Literal, TypedDict, get_type_hints
 
 from numpy.typing import ArrayLike
 
 from hopfield.arguments import flag, real, vector, whole
 from hopfield.per_probe import is_several
 from hopfield.v1 import hopfield_pb2 as pb
-from hopfield.wire import Update, limits
+from hopfield.wire import InvalidArgument, Update, limits
+from hopfield.wire.errors import quoted
 
 
 class RecallOptions(TypedDict, total=False):
@@ -34,8 +35,8 @@ class RecallOptions(TypedDict, total=False):
     """The probe is the output of a pair."""
     top: Annotated[int | None, partial(whole, limit=limits.TOP)]
     """How many nearest patterns to list; 3 by default."""
-    trace: Annotated[bool | None, flag]
-    """Keep the state and energy after every iteration."""
+    trace: Annotated[bool | Literal["flips"] | None, flag]
+    """Keep the state and energy after every iteration; with "flips", each neuron's flip too."""
     max_distance: Annotated[float | None, real]
     """Your own verdict: a probe is `familiar` within this distance of a pattern, and else `unfamiliar`."""
     max_shift: Annotated[int | None, partial(whole, limit=limits.SHIFT)]
@@ -64,7 +65,11 @@ def recall_options(given: RecallOptions) -> pb.RecallOptions | None:
             raise TypeError(f"recall takes no option {key!r}: use {', '.join(RecallOptions.__annotations__)}")
         if value is None or key == "known":
             continue
-        if key not in ("seed", "gain", "temperature") or not is_several(value):
+        if key == "trace" and isinstance(value, str):
+            if value != "flips":
+                raise InvalidArgument(f'trace must be True, False or "flips", not {quoted(value)}')
+            options["trace"] = options["trace_flips"] = True
+        elif key not in ("seed", "gain", "temperature") or not is_several(value):
             options[key] = _CONVERTERS[key](value, key)
         elif key == "gain":
             *options["gains"], options["gain"] = vector(value, key)  # type: ignore[arg-type]

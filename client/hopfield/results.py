@@ -15,6 +15,8 @@ from hopfield.wire.columns import COLUMNS, ColumnReader
 from hopfield.wire.enums import Choice, Familiarity, Match, Outcome
 from hopfield.wire.packing import Array, take_rows, unpack, unpack_all
 
+_TRACE_FIELDS = ("trace_states", "trace_energies", "flips", "flip_energies", "flip_counts")
+
 
 class Brief:
     """Gives a dataclass a repr that shows arrays by shape and leaves out what is None."""
@@ -55,6 +57,12 @@ class Trace(Brief):
 
     states: Array
     energies: Array
+    flips: Array | None = None
+    """With `trace="flips"`: the neurons that flipped, in order, by their places in a flat state."""
+    flip_energies: Array | None = None
+    """The energy after each flip. Where neurons flip together, it is that after all of them."""
+    flip_counts: Array | None = None
+    """How many flips led to each of `states` from the one before."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,8 +106,8 @@ class Result(Brief):
     def read(cls, reader: ColumnReader, row: int) -> Self:
         values = reader.result(row)
         values["nearest"] = list(starmap(Neighbour, values["nearest"]))
-        states, energies = values.pop("trace_states"), values.pop("trace_energies")
-        return cls(**values, trace=None if states is None else Trace(states, energies))
+        trace = list(map(values.pop, _TRACE_FIELDS))
+        return cls(**values, trace=None if trace[0] is None else Trace(*trace))
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, in the types that JSON has."""
@@ -107,6 +115,8 @@ class Result(Brief):
 
 
 def _for_json(value: Any) -> Any:
+    if value is None or type(value) in (str, int, float, bool):
+        return value
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple):

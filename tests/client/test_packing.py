@@ -61,6 +61,7 @@ def test_the_core_has_every_rule_option_and_column_of_the_contract():
     assert names(pb.RecallOptions) ^ set(hopfield.RecallOptions.__annotations__) == {
         "known",
         "free_if_complete",
+        "trace_flips",
         *lists,
     }
     assert set(COLUMNS) <= {field.name for field in fields(Runs)}

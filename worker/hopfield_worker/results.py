@@ -51,6 +51,8 @@ def write_columns(
             continue
         if column.entries is Entries.NEURONS and callers_order is not None:
             values = values.take(callers_order, axis=1)
+        if column.name == "flips" and callers_order is not None:
+            values = np.array(task.column_order, np.uint32).take(values)
         setattr(columns, column.name, packed(values) if column.dtype == PACKED else values.tobytes())
     if columns.named == columns.indices:
         columns.named = b""

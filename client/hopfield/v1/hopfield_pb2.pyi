@@ -635,6 +635,7 @@ class RecallOptions(google.protobuf.message.Message):
     TEMPERATURES_FIELD_NUMBER: builtins.int
     GAINS_FIELD_NUMBER: builtins.int
     BETA_FIELD_NUMBER: builtins.int
+    TRACE_FLIPS_FIELD_NUMBER: builtins.int
     update: global___Update.ValueType
     max_iterations: builtins.int
     """The cap on a run. If left out, it is 100 more than there are `temperatures` or `gains`."""
@@ -671,6 +672,8 @@ class RecallOptions(google.protobuf.message.Message):
     """For real-valued neurons: the sharpness of the softmax. If left out it is infinite, and a run
     ends exactly on a pattern.
     """
+    trace_flips: builtins.bool
+    """With `trace`: keep each neuron's flip too. Real-valued neurons have none."""
     @property
     def external_input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """A constant that is added to each neuron's field."""
@@ -702,9 +705,10 @@ class RecallOptions(google.protobuf.message.Message):
         temperatures: collections.abc.Iterable[builtins.float] | None = ...,
         gains: collections.abc.Iterable[builtins.float] | None = ...,
         beta: builtins.float | None = ...,
+        trace_flips: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_beta", b"_beta", "_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "beta", b"beta", "gain", b"gain", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "tolerance", b"tolerance", "top", b"top"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_beta", b"_beta", "_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "beta", b"beta", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "gains", b"gains", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "temperature", b"temperature", "temperatures", b"temperatures", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "update", b"update"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_beta", b"_beta", "_gain", b"_gain", "_max_distance", b"_max_distance", "_max_iterations", b"_max_iterations", "_tolerance", b"_tolerance", "_top", b"_top", "beta", b"beta", "external_input", b"external_input", "free_if_complete", b"free_if_complete", "gain", b"gain", "gains", b"gains", "max_distance", b"max_distance", "max_iterations", b"max_iterations", "max_shift", b"max_shift", "reverse", b"reverse", "seed", b"seed", "temperature", b"temperature", "temperatures", b"temperatures", "tolerance", b"tolerance", "top", b"top", "trace", b"trace", "trace_flips", b"trace_flips", "update", b"update"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_beta", b"_beta"]) -> typing.Literal["beta"] | None: ...
     @typing.overload
@@ -865,6 +869,9 @@ class Columns(google.protobuf.message.Message):
     NAMED_FIELD_NUMBER: builtins.int
     SHIFTS_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
+    FLIP_COUNTS_FIELD_NUMBER: builtins.int
+    FLIPS_FIELD_NUMBER: builtins.int
+    FLIP_ENERGIES_FIELD_NUMBER: builtins.int
     outcomes: builtins.bytes
     """uint8 Outcome."""
     iterations: builtins.bytes
@@ -907,6 +914,12 @@ class Columns(google.protobuf.message.Message):
     """
     shifts: builtins.bytes
     """int32: two for each probe, if there is a max_shift."""
+    flip_counts: builtins.bytes
+    """uint32, one for each state of `trace_states`, with trace_flips."""
+    flips: builtins.bytes
+    """uint32: as many as `flip_counts` add up to."""
+    flip_energies: builtins.bytes
+    """float64, one for each of `flips`."""
     @property
     def states(self) -> global___States: ...
     @property
@@ -944,9 +957,12 @@ class Columns(google.protobuf.message.Message):
         named: builtins.bytes = ...,
         shifts: builtins.bytes = ...,
         metadata: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
+        flip_counts: builtins.bytes = ...,
+        flips: builtins.bytes = ...,
+        flip_energies: builtins.bytes = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outputs", b"outputs", "states", b"states"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "familiarities", b"familiarities", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "metadata", b"metadata", "named", b"named", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "shifts", b"shifts", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycles", b"cycles", "distances", b"distances", "energies", b"energies", "familiarities", b"familiarities", "flip_counts", b"flip_counts", "flip_energies", b"flip_energies", "flips", b"flips", "indices", b"indices", "iterations", b"iterations", "labels", b"labels", "matches", b"matches", "metadata", b"metadata", "named", b"named", "nearest", b"nearest", "outcomes", b"outcomes", "outputs", b"outputs", "periods", b"periods", "shifts", b"shifts", "state_rows", b"state_rows", "states", b"states", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
 
 global___Columns = Columns
 
@@ -976,6 +992,9 @@ class Result(google.protobuf.message.Message):
     METADATA_FIELD_NUMBER: builtins.int
     REAL_STATE_FIELD_NUMBER: builtins.int
     REAL_OUTPUT_FIELD_NUMBER: builtins.int
+    FLIP_COUNTS_FIELD_NUMBER: builtins.int
+    FLIPS_FIELD_NUMBER: builtins.int
+    FLIP_ENERGIES_FIELD_NUMBER: builtins.int
     outcome: global___Outcome.ValueType
     iterations: builtins.int
     """Counts the iteration that changed nothing, so a fixed point reports 1."""
@@ -1030,6 +1049,18 @@ class Result(google.protobuf.message.Message):
 
     @property
     def real_output(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def flip_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """With trace_flips: how many flips led to each of `trace_states` from the one before."""
+
+    @property
+    def flips(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The neurons that flipped, in order."""
+
+    @property
+    def flip_energies(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The energy after each flip; where neurons flip together, after all of them."""
+
     def __init__(
         self,
         *,
@@ -1053,9 +1084,12 @@ class Result(google.protobuf.message.Message):
         metadata: builtins.str | None = ...,
         real_state: collections.abc.Iterable[builtins.float] | None = ...,
         real_output: collections.abc.Iterable[builtins.float] | None = ...,
+        flip_counts: collections.abc.Iterable[builtins.int] | None = ...,
+        flips: collections.abc.Iterable[builtins.int] | None = ...,
+        flip_energies: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_above_noise", b"_above_noise", "_label", b"_label", "_metadata", b"_metadata", "above_noise", b"above_noise", "label", b"label", "metadata", b"metadata"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_above_noise", b"_above_noise", "_label", b"_label", "_metadata", b"_metadata", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "familiarity", b"familiarity", "iterations", b"iterations", "label", b"label", "match", b"match", "metadata", b"metadata", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "real_output", b"real_output", "real_state", b"real_state", "shift", b"shift", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_above_noise", b"_above_noise", "_label", b"_label", "_metadata", b"_metadata", "above_noise", b"above_noise", "activations", b"activations", "ambiguous", b"ambiguous", "cycle", b"cycle", "energy", b"energy", "familiarity", b"familiarity", "flip_counts", b"flip_counts", "flip_energies", b"flip_energies", "flips", b"flips", "iterations", b"iterations", "label", b"label", "match", b"match", "metadata", b"metadata", "nearest", b"nearest", "outcome", b"outcome", "output", b"output", "period", b"period", "real_output", b"real_output", "real_state", b"real_state", "shift", b"shift", "state", b"state", "trace_energies", b"trace_energies", "trace_states", b"trace_states"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_above_noise", b"_above_noise"]) -> typing.Literal["above_noise"] | None: ...
     @typing.overload

@@ -37,6 +37,10 @@ class Entries(Enum):
     """The run's period, up to a limit."""
     TRACE = auto()
     """One more than the run's iterations."""
+    FLIP_COUNTS = auto()
+    """As many as the trace has, if flips were asked for."""
+    FLIPS = auto()
+    """The sum of the run's flip counts."""
     OUTPUT = auto()
     """One state of the side of a pair that was not probed."""
 
@@ -78,6 +82,9 @@ COLUMNS = {
         Column("activations", "activations", "<f8", Entries.NEURONS),
         Column("trace_states", "trace_states", PACKED, Entries.TRACE),
         Column("trace_energies", "trace_energies", "<f8", Entries.TRACE),
+        Column("flip_counts", "flip_counts", "<u4", Entries.FLIP_COUNTS),
+        Column("flips", "flips", "<u4", Entries.FLIPS),
+        Column("flip_energies", "flip_energies", "<f8", Entries.FLIPS),
         # A result shows these four through the patterns' labels, as `label` and `nearest`.
         Column("indices", None, "<i4"),
         Column("named", None, "<i4"),
@@ -136,6 +143,8 @@ class ColumnReader:
         if "outputs" in self._data:
             self._data["outputs"] = columns.outputs.packed
         self._data.setdefault("named", self._data.get("indices", b""))
+        if "flip_counts" in self._data:
+            self._data = {"flips": b"", "flip_energies": b"", **self._data}
         self.count = len(self._data.get("outcomes", b""))
 
     @property
@@ -199,6 +208,8 @@ class ColumnReader:
             case Entries.NEURONS:
                 width = math.prod(self.shape)
                 return self._slice(column, row * width, (row + 1) * width).reshape(self.shape)
+            case Entries.FLIPS:
+                return self._slice(column, *self._flip_starts[row : row + 2])
             case _:
                 starts = self._cycle_starts if column.entries is Entries.CYCLE else self._trace_starts
                 start, stop = starts[row : row + 2]
@@ -220,3 +231,8 @@ class ColumnReader:
     @cached_property
     def _trace_starts(self) -> list[int]:
         return [0, *(np.frombuffer(self._data["iterations"], "<u4") + 1).cumsum().tolist()]
+
+    @cached_property
+    def _flip_starts(self) -> list[int]:
+        ends = np.frombuffer(self._data["flip_counts"], "<u4").cumsum()
+        return [0, *ends[np.array(self._trace_starts[1:]) - 1].tolist()]

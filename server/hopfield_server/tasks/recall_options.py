@@ -31,7 +31,7 @@ LARGEST_REPLY_BYTES = 4_000_000
 REMEMBERED_OPTION_BYTES = 256
 # The options that real-valued networks take. The seed does nothing there, as with most updates.
 REAL_OPTIONS = {
-    *("max_iterations", "tolerance", "beta", "seed", "reverse", "top", "trace"),
+    *("max_iterations", "tolerance", "beta", "seed", "reverse", "top", "trace", "trace_flips"),
     *("max_distance", "max_shift", "free_if_complete"),
 }
 
@@ -43,6 +43,8 @@ def check_options(options: pb.RecallOptions, version: Version) -> None:
         if options.max_iterations == 0:
             raise InvalidArgument("max_iterations is 0: allow at least 1, or ask for the energy instead")
     limits.TOP.check(options.top)
+    if options.trace_flips and not options.trace:
+        raise InvalidArgument("trace_flips adds to a trace: set trace too")
 
     if options.reverse and not version.output_width:
         raise InvalidArgument("reverse probes the outputs of pairs, and this network holds none: drop it")
@@ -167,9 +169,9 @@ class ProbeCost:
     usual_seconds: float
     worst_seconds: float
     fixed_bytes: int
-    """Its result without labels or a cycle, and with any trace at its cap."""
-    cycle_bytes: int
-    """The longest cycle that it can report."""
+    """Its result without labels, a cycle or flips, and with any trace at its cap."""
+    varying_bytes: int
+    """The longest cycle, and the most flips, that it can report."""
     usual_label_bytes: int
     most_label_bytes: int
     """This and the next count the metadata too, which travels as labels do."""
@@ -182,7 +184,7 @@ class ProbeCost:
         for_labels = min(self.all_label_bytes, LABEL_BYTES_IN_A_REPLY)
         rows = min(
             limits.REPLY_BYTES // self.fixed_bytes,
-            int(LARGEST_REPLY_BYTES - for_labels) // (self.fixed_bytes + self.cycle_bytes),
+            int(LARGEST_REPLY_BYTES - for_labels) // (self.fixed_bytes + self.varying_bytes),
         )
         if self.all_label_bytes > for_labels and self.most_label_bytes:
             rows = min(rows, LABEL_BYTES_IN_A_REPLY // self.most_label_bytes)
@@ -193,7 +195,7 @@ class ProbeCost:
 
     def most_bytes(self, probes: int) -> int:
         labels = self._label_bytes(probes, self.most_label_bytes)
-        return probes * (self.fixed_bytes + self.cycle_bytes) + labels
+        return probes * (self.fixed_bytes + self.varying_bytes) + labels
 
     def _label_bytes(self, probes: int, for_each: int) -> int:
         replies = math.ceil(probes / self.rows_in_a_reply) or 1
@@ -229,6 +231,11 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
 
     sizes = entry_bytes(width, other_width, plain=plain, real=version.real)
     trace_bytes = (iterations + 1) * sizes[Entries.TRACE] if options.trace else 0
+    flip_bytes = 0
+    if options.trace_flips and not version.real:
+        trace_bytes += (iterations + 1) * sizes[Entries.FLIP_COUNTS]
+        # Few runs flip every neuron each time, so the worker holds the real number to the limit.
+        flip_bytes = min(iterations * width * sizes[Entries.FLIPS], limits.TRACE_BYTES.most - trace_bytes)
     limits.TRACE_BYTES.check(trace_bytes)
     entries = {
         Entries.ONE: 1,
@@ -250,7 +257,7 @@ def _estimate_cost(serialised_options: bytes, version: Version, plain: bool) -> 
         usual_seconds=aligning + restless + min(iterations, USUAL_ITERATIONS) * version.iteration_seconds,
         worst_seconds=aligning + restless + likely_cap * RESTLESS_FACTOR * version.iteration_seconds,
         fixed_bytes=trace_bytes + sum(count * sizes[kind] for kind, count in entries.items()),
-        cycle_bytes=cycle_states * sizes[Entries.CYCLE],
+        varying_bytes=cycle_states * sizes[Entries.CYCLE] + flip_bytes,
         usual_label_bytes=labels * all_labels // max(1, version.pattern_count),
         most_label_bytes=labels * (version.longest_label + LABEL_OVERHEAD) + longest_metadata,
         all_label_bytes=math.inf if plain else all_labels + all_metadata,

@@ -9,8 +9,9 @@ import numpy as np
 
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import InvalidArgument, Outcome, Update, limits
+from hopfield.wire.columns import Entries, entry_bytes
 from hopfield.wire.packing import unpack
-from hopfield_core import Bits, Options, Stop, bits_from_bytes
+from hopfield_core import Bits, Memory, Options, Stop, bits_from_bytes
 from hopfield_storage.defaults import max_iterations
 from hopfield_storage.networks.cache import LoadedNetwork
 from hopfield_storage.v1 import records_pb2 as records
@@ -32,6 +33,8 @@ def run(network: LoadedNetwork, task: records.Task, stop: Stop, counts: Counter[
         probes, options = _from_start_values(request, options, binary=version.binary)
     else:
         probes = bits_from_bytes(request.probes.packed, width)
+    if options.trace_flips and not version.real:
+        _check_flips(network.memory, probes, options, stop, entry_bytes(width, 0, plain=task.plain))
     runs = network.memory.recall(probes, options, stop)
     outcomes = runs.outcomes.tobytes()
     for outcome, number in OUTCOME_NUMBERS.items():
@@ -70,6 +73,24 @@ def _core_options(request: pb.RecallRequest, shape: tuple[int, ...], width: int)
         given["gain"] = [*given.pop("gains"), given["gain"]]
     given["max_iterations"] = max_iterations(request.options)
     return Options(**given, shape=shape, max_cycle_states=limits.CYCLE_STATES)
+
+
+def _check_flips(
+    memory: Memory, probes: Bits, options: Options, stop: Stop, sizes: dict[Entries, int]
+) -> None:
+    """Where the flips could pass the limit on a trace, counts them in a run that does not keep them."""
+
+    def trace_bytes(states: int, flips: int) -> int:
+        return states * (sizes[Entries.TRACE] + sizes[Entries.FLIP_COUNTS]) + flips * sizes[Entries.FLIPS]
+
+    cap = options.max_iterations
+    if trace_bytes(cap + 1, cap * math.prod(options.shape)) <= limits.TRACE_BYTES.most:
+        return
+    runs = memory.recall(probes, replace(options, trace_flips=False), stop)
+    assert runs.trace_states is not None
+    for states in np.split(runs.trace_states, (runs.iterations[:-1] + 1).cumsum()):
+        flips = int.from_bytes((states[1:] ^ states[:-1]).tobytes()).bit_count()
+        limits.TRACE_BYTES.check(trace_bytes(len(states), flips))
 
 
 def _from_start_values(request: pb.RecallRequest, options: Options, *, binary: bool) -> tuple[Bits, Options]:
