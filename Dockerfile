@@ -16,8 +16,8 @@ RUN python -c "import hopfield_core; hopfield_core.warm_up()" \
 USER 10001
 WORKDIR /home/hopfield
 
-EXPOSE 50051
-# A server and a worker both keep touching this file while they are healthy, whatever their port or TLS.
+EXPOSE 50051 8051
+# Each kind of process keeps touching this file while it is healthy, whatever its port or TLS.
 HEALTHCHECK --interval=5s --timeout=5s --start-period=180s \
     CMD find "$HOPFIELD_HEARTBEAT_FILE" -newermt '-5 seconds' | grep -q .
 ENTRYPOINT ["sh", "/source/docker/entrypoint"]

@@ -3,16 +3,21 @@ PYTHON ?= python3
 PYTHON_VERSIONS := 3.11 3.12 3.13 3.14 3.15
 PYTHON_VERSION = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2
 
-.PHONY: demo test test-quick test-generic lint bench bench-avx2 familiarity theory chaos soak stubs
+.PHONY: demo test test-page test-quick test-generic lint bench bench-avx2 familiarity theory chaos soak stubs
 
 demo: .venv/has-server
 	@$(BIN)/hopfield demo
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+# These need Chromium: `chromium` on the PATH, or the program that CHROMIUM names.
+test-page: .venv/has-dev
+	$(BIN)/pytest tests/page
 
 # For use while editing: the core, and the service through one client on one Redis.
 test-quick: .venv/has-dev
@@ -29,6 +34,8 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	$(DENO) lint
+	$(DENO) fmt --check
 
 # The peers get OpenBLAS's native kernel, whatever this machine has pinned.
 bench: .venv/has-bench

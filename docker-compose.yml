@@ -11,7 +11,7 @@ x-hopfield: &hopfield
   build: .
   restart: unless-stopped
   read_only: true
-  # Both kinds drain for up to 10 s after SIGTERM.
+  # Each kind drains for up to 10 s after SIGTERM.
   stop_grace_period: 20s
   volumes:
     - secrets:/secrets:ro
@@ -79,6 +79,21 @@ services:
   worker:
     <<: *hopfield
     command: ["worker"]
+
+  # The page and the HTTP API. It passes each caller's token on, and so gets none of the secrets.
+  web:
+    <<: *hopfield
+    command: ["web", "--host", "0.0.0.0", "--target", "server:50051"]
+    volumes: []
+    # Uploads are read from here.
+    tmpfs: /tmp
+    environment:
+      # As for the server, the port is published on loopback only.
+      HOPFIELD_ALLOW_ANONYMOUS: "true"
+      HOPFIELD_ALLOW_HOST: ${HOPFIELD_ALLOW_HOST:-}
+      HOPFIELD_ALLOW_ORIGIN: ${HOPFIELD_ALLOW_ORIGIN:-}
+    ports:
+      - 127.0.0.1:8051:8051
 
 volumes:
   networks:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from . import catalogue_search, engine, service, solve
+from . import catalogue_search, engine, service, solve, web
 from .timing import TABLE_HEAD, Row
 
 
@@ -36,7 +36,7 @@ def main() -> None:
     rng = np.random.default_rng(seed)
     rows = []
     for row in itertools.chain(
-        engine.rows(rng), catalogue_search.rows(rng), service.rows(rng), solve.rows(rng)
+        engine.rows(rng), catalogue_search.rows(rng), service.rows(rng), web.rows(rng), solve.rows(rng)
     ):
         print(row, flush=True)
         rows.append(row)

@@ -22,6 +22,12 @@ def service():
 
 
 @pytest.fixture(scope="session")
+def web(service):
+    """`hopfield web`, in front of the shared service."""
+    return service.web()
+
+
+@pytest.fixture(scope="session")
 def clustered():
     with Rig() as rig:
         yield rig.cluster().start(workers=2)

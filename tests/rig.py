@@ -133,6 +133,7 @@ class Rig(ProcessGroup):
         super().__init__()
         _compile_kernels()
         self.nodes, self.servers, self.workers = [], [], []
+        self.url = ""
         self._clients, self._reservations = contextlib.ExitStack(), contextlib.ExitStack()
 
     def new_port(self):
@@ -257,6 +258,14 @@ class Rig(ProcessGroup):
         child = self.run("worker", *options)
         child.starts = 1
         self.workers.append(child)
+        return child
+
+    def web(self, *options, target=None):
+        """Starts `hopfield web`, and waits until it listens."""
+        port = self.new_port()
+        child = self.run("web", "--http-port", port, "--target", target or self.target, *options)
+        child.port, child.url, child.starts = port, f"http://127.0.0.1:{port}", 1
+        self.wait_for(child)
         return child
 
     def restart(self, child):

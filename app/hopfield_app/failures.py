@@ -7,6 +7,7 @@ from hopfield import (
     InvalidArgument,
     LimitExceeded,
     NotFound,
+    ReadOnlyToken,
     Unauthenticated,
     Unavailable,
 )
@@ -24,6 +25,7 @@ EXIT_CODES: dict[type[HopfieldError], int] = {
     Conflict: 5,
     LimitExceeded: 6,
     Unauthenticated: 7,
+    ReadOnlyToken: 7,
     Unavailable: 8,
     DeadlineExceeded: 9,
 }

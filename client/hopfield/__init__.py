@@ -16,6 +16,7 @@ from hopfield.wire.errors import (
     InvalidArgument,
     LimitExceeded,
     NotFound,
+    ReadOnlyToken,
     Unauthenticated,
     Unavailable,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "Outcome",
     "Problem",
     "Qubo",
+    "ReadOnlyToken",
     "RecallOptions",
     "Report",
     "Result",

@@ -1,6 +1,7 @@
 """The asyncio client."""
 
 import asyncio
+import copy
 import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,15 @@ class AsyncClient:
         self._bound: tuple[asyncio.AbstractEventLoop, Connection] | None = None
         self._uploads = Connection(grpc, target, token, tls, timeout)
         self._threads = ThreadPoolExecutor(MOST_UPLOADS, "hopfield")
-        self._batcher = RecallBatcher(lambda probes, timeout: self._run(calls.recall_few(probes), timeout))
+        self._batcher = RecallBatcher(self._recall_few)
+
+    def with_token(self, token: str | None) -> Self:
+        """A client that sends another token over this one's connections. Close only this one."""
+        other = copy.copy(self)
+        other._bound = asyncio.get_running_loop(), self._connection.with_token(token)
+        other._uploads = self._uploads.with_token(token)
+        other._batcher = RecallBatcher(other._recall_few)
+        return other
 
     async def store(
         self,
@@ -254,6 +263,9 @@ class AsyncClient:
                 "make a client inside each loop, or use the blocking Client"
             )
         return self._bound[1]
+
+    async def _recall_few(self, probes: Probes, timeout: float | None) -> Batch:
+        return await self._run(calls.recall_few(probes), timeout)
 
     async def _run(self, call: Call[T], timeout: float | None) -> T:
         deadline = self._connection.deadline(call, timeout)

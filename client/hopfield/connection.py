@@ -1,10 +1,11 @@
 """What both clients share: the channel's settings, deadlines, retries and error translation."""
 
+import copy
 import random
 import time
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import grpc
 
@@ -56,17 +57,21 @@ class Connection:
     def __init__(
         self, api: Any, target: str, token: str | None, tls: bool | str | PathLike[str], timeout: float | None
     ) -> None:
-        if token and not (token.isascii() and token.isprintable()):
-            raise InvalidArgument("the token holds a line break or another odd character: copy it again")
         self._target = target
         self._timeout = timeout
-        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._metadata = _metadata(token)
         self.closed = False
         if tls:
             self.channel = api.secure_channel(target, _credentials(tls), CHANNEL_OPTIONS)
         else:
             self.channel = api.insecure_channel(target, CHANNEL_OPTIONS)
         self._senders: dict[tuple[str, bool], tuple[Any, bool]] = {}
+
+    def with_token(self, token: str | None) -> Self:
+        """The same channel, for calls that carry another token."""
+        other = copy.copy(self)
+        other._metadata = _metadata(token)
+        return other
 
     def deadline(self, call: Call[Any], timeout: float | None) -> float:
         seconds = next(each for each in (timeout, self._timeout, call.timeout) if each is not None)
@@ -117,6 +122,12 @@ class Connection:
                 f"or check the address and the TLS setting ({failure.details()})"
             )
         return kind(f"the call to {self._target} failed: {failure.details()}")
+
+
+def _metadata(token: str | None) -> tuple[tuple[str, str]] | None:
+    if token and not (token.isascii() and token.isprintable()):
+        raise InvalidArgument("the token holds a line break or another odd character: copy it again")
+    return (("authorization", f"Bearer {token}"),) if token else None
 
 
 def _credentials(tls: bool | str | PathLike[str]) -> grpc.ChannelCredentials:

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import ssl
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -25,6 +24,7 @@ from hopfield_server.change_rpcs import ChangeRpcs
 from hopfield_server.cores import usable_cores
 from hopfield_server.health import Health
 from hopfield_server.job_rpcs import JobRpcs
+from hopfield_server.listening import unix_address
 from hopfield_server.metrics import CallMetrics
 from hopfield_server.read_rpcs import ReadRpcs
 from hopfield_server.settings import Settings
@@ -121,6 +121,11 @@ def _listen(server: grpc.aio.Server, metrics: CallMetrics, settings: Settings) -
         raise InvalidArgument(
             f"cannot listen on {settings.address}: stop what uses that port, or choose another with --port"
         ) from None
+    if settings.unix_socket:
+        try:
+            server.add_insecure_port(unix_address(settings.unix_socket))
+        except RuntimeError:
+            raise InvalidArgument(f"cannot listen on {settings.unix_socket}: choose another path") from None
     if settings.metrics_port:
         try:
             start_http_server(settings.metrics_port, settings.host, metrics.registry)
@@ -133,14 +138,4 @@ def _listen(server: grpc.aio.Server, metrics: CallMetrics, settings: Settings) -
 def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
     if not (settings.tls_cert and settings.tls_key):
         return None
-    try:
-        # gRPC would report a bad certificate as a port that it cannot bind.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
-            settings.tls_cert, settings.tls_key, password=""
-        )
-    except OSError as error:
-        raise InvalidArgument(
-            f"cannot load {settings.tls_cert} with {settings.tls_key} ({error.strerror}): "
-            "give a PEM certificate and its unencrypted key"
-        ) from None
     return grpc.ssl_server_credentials([(settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())])

@@ -1,10 +1,10 @@
 """How a server is set up."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hopfield.wire import InvalidArgument
+from hopfield_server.listening import address, check_certificate, is_loopback
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Settings:
     redis_url: str = field(repr=False)
     host: str
     port: int
+    unix_socket: Path | None
     metrics_port: int | None
     token: str | None = field(repr=False)
     read_token: str | None = field(repr=False)
@@ -31,7 +32,7 @@ class Settings:
     heartbeat_file: Path | None
 
     def __post_init__(self) -> None:
-        if not (self.token or self.read_token or self.allow_anonymous or _is_loopback(self.host)):
+        if not (self.token or self.read_token or self.allow_anonymous or is_loopback(self.host)):
             raise InvalidArgument(
                 f"on {self.host} anyone who can reach this machine could read and delete networks: "
                 "set HOPFIELD_TOKEN, or pass --allow-anonymous"
@@ -42,16 +43,9 @@ class Settings:
             token.isascii() and token.isprintable() for token in (self.token or "", self.read_token or "")
         ):
             raise InvalidArgument("a token holds a line break or another odd character: use printable ASCII")
-        if (self.tls_cert is None) != (self.tls_key is None):
-            raise InvalidArgument("TLS needs a certificate and its key: pass both --tls-cert and --tls-key")
+        # gRPC would report a bad certificate as a port that it cannot bind.
+        check_certificate(self.tls_cert, self.tls_key)
 
     @property
     def address(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        return address(self.host, self.port)

@@ -1,19 +1,22 @@
 """`hopfield up` and `local()`."""
 
+import contextlib
 import os
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
+import httpx
 import numpy as np
 import psutil
 import pytest
+import trustme
 
 import hopfield
 import hopfield_app
 from hopfield_app.stack.local import plain_environment
-from hopfield_app.stack.processes import free_port
+from hopfield_app.stack.processes import free_port, listener
 from hopfield_app.stack.stack import HOPFIELD
 from tests.conftest import recovered
 from tests.rig import eventually
@@ -81,6 +84,23 @@ def test_up_has_a_worker_for_each_core_that_it_may_use_and_passes_its_options_on
     assert "Workers: 1." in process.stdout.readline()
     [worker] = [child for child in psutil.Process(process.pid).children() if "worker" in child.cmdline()]
     assert worker.environ().items() >= {("HOPFIELD_CACHE_MIB", "77"), ("HOPFIELD_LOG_LEVEL", "error")}
+
+
+def test_up_serves_the_page_under_the_servers_tokens_and_tls_even_if_its_port_is_taken(up, tmp_path):
+    pem = tmp_path / "server.pem"
+    trustme.CA().issue_cert("elsewhere.example").private_key_and_cert_chain_pem.write_to_path(str(pem))
+    options = ["--token", "secret", "--tls-cert", pem, "--tls-key", pem, "--allow-host", "memory.example"]
+    with contextlib.ExitStack() as held:
+        # If this fails, something else has taken the port, which does as well.
+        with contextlib.suppress(OSError):
+            held.enter_context(listener("127.0.0.1", 8051))
+        process = up(free_port(), *options)
+        assert "Ready" in process.stdout.readline()
+        assert "cannot listen on 127.0.0.1:8051" in up(free_port(), "--http-port", "8051").communicate()[1]
+    with httpx.Client(base_url=process.stdout.readline().split()[-1], trust_env=False) as http:
+        assert "<title>Hopfield" in http.get("/", headers={"Host": "memory.example"}).text
+        assert http.get("/v1/networks").status_code == 401
+        assert http.get("/v1/networks", headers={"Authorization": "Bearer secret"}).json() == {"networks": []}
 
 
 def says(process, text):

@@ -71,6 +71,7 @@ class FileOptions:
         outputs: str | None = None,
         metadata: str | None = None,
         allow_unknown: bool = False,
+        quietly: bool = False,
     ) -> Patterns:
         may_matter = self.crop or expected.real
         has_pictures = may_matter and any(suffix(file) in PICTURES for file in files_in(files, quietly=True))
@@ -81,7 +82,7 @@ class FileOptions:
             colour = is_colour(shape)
         if self.size:
             shape = (*_shape(self.size), *[CHANNELS] * bool(colour))
-        with working("Reading") as advance:
+        with working("Reading", quietly=quietly) as advance:
 
             def track(paths: list[Path]) -> Iterator[Path]:
                 for done, path in enumerate(paths, 1):

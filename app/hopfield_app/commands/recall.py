@@ -151,7 +151,7 @@ def recall(
         max_shift=max_shift,
         trace=bool(trace),
     )
-    states = probes.states if known else _with_nan_where_unknown(probes)
+    states = probes.states if known else probes.with_nan_where_unknown()
     with working("Recalling") as advance:
         if len(probes) < JOB_PROBES and probes.states.size < JOB_NEURONS:
             batch = client.recall_batch(name, states, **options)
@@ -205,10 +205,3 @@ def _for_each_probe(masks: Array, probes: Patterns) -> Array:
             f"--known has {len(masks):,} masks for {len(probes):,} probes: give one, or one for each"
         )
     return np.broadcast_to(masks.reshape(-1, *probes.states.shape[1:]), probes.states.shape)
-
-
-def _with_nan_where_unknown(probes: Patterns) -> Array:
-    """Under a mask, a probe that is all known could not move. Marked with NaN, such a probe runs freely."""
-    if probes.known is None:
-        return probes.states
-    return np.where(probes.known, probes.states, np.float16("nan"))

@@ -1,4 +1,4 @@
-"""The commands that run the service: up, server and worker."""
+"""The commands that run the service: up, server, worker and web."""
 
 import contextlib
 import os
@@ -11,11 +11,13 @@ from typing import Annotated
 
 import typer
 
+from hopfield.connection import DEFAULT_TARGET
 from hopfield.wire.limits import MIB
 from hopfield_app.commands.options import setting
 from hopfield_app.extras import needs
 
 MOST_DEFAULT_WORKERS = 8
+HTTP_PORT = 8051
 
 
 class LogLevel(StrEnum):
@@ -33,6 +35,15 @@ CacheMib = Annotated[int, setting("cache-mib", "Memory for loaded networks.", mi
 HeartbeatFile = Annotated[
     Path | None, setting("heartbeat-file", "File to keep touching while healthy, for health checks.")
 ]
+TlsCert = Annotated[Path | None, setting("tls-cert", "PEM certificate chain to serve TLS with.")]
+TlsKey = Annotated[Path | None, setting("tls-key", "The certificate's PEM key.")]
+AllowAnonymous = Annotated[bool, setting("allow-anonymous", "Listen beyond loopback with no token.")]
+AllowHost = Annotated[
+    list[str] | None, setting("allow-host", "Another name for HTTP to answer to. Repeatable.")
+]
+AllowOrigin = Annotated[
+    list[str] | None, setting("allow-origin", "A site whose pages may call the HTTP API. Repeatable.")
+]
 Level = Annotated[LogLevel, setting("log-level", "Least severe level to log.")]
 
 
@@ -40,6 +51,16 @@ def up(
     context: typer.Context,
     port: Port = 50051,
     host: Host = "127.0.0.1",
+    http_port: Annotated[
+        int | None,
+        setting(
+            "http-port",
+            "Loopback port for the page and the HTTP API.",
+            min=1,
+            max=65535,
+            show_default=f"{HTTP_PORT}, or else a free one",
+        ),
+    ] = None,
     data_dir: Annotated[
         Path | None, setting("data-dir", "Where networks are kept.", show_default="the user's data folder")
     ] = None,
@@ -47,20 +68,32 @@ def up(
         int | None, setting("workers", "How many workers.", min=1, show_default="one a core")
     ] = None,
     cache_mib: CacheMib = 1024,
+    allow_host: AllowHost = None,
+    allow_origin: AllowOrigin = None,
     log_level: Level = LogLevel.WARNING,
 ) -> None:
-    """Run Redis, a server and workers until Ctrl-C. Other options go to `hopfield server`.
+    """Run Redis, a server, workers and the page until Ctrl-C. Other options go to `hopfield server`.
 
     Example: hopfield up --workers 2 --data-dir ./memories
     """
     with needs("server"):
         import platformdirs
 
+        from hopfield_app.stack.processes import free_port
         from hopfield_app.stack.stack import running
         from hopfield_server.cores import usable_cores
 
     data_dir = data_dir or platformdirs.user_data_path("hopfield")
     workers = workers or min(usable_cores(), MOST_DEFAULT_WORKERS)
+    if http_port is None and port != HTTP_PORT:
+        with contextlib.suppress(OSError):
+            http_port = free_port(port=HTTP_PORT)
+    passed_on = {
+        "HOPFIELD_CACHE_MIB": str(cache_mib),
+        "HOPFIELD_LOG_LEVEL": log_level,
+        "HOPFIELD_ALLOW_HOST": " ".join(allow_host or []),
+        "HOPFIELD_ALLOW_ORIGIN": " ".join(allow_origin or []),
+    }
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Under nohup, SIGHUP stays ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -76,28 +109,31 @@ def up(
             port=port,
             data_dir=data_dir,
             workers=workers,
-            env={**os.environ, "HOPFIELD_CACHE_MIB": str(cache_mib), "HOPFIELD_LOG_LEVEL": log_level},
+            env={**os.environ, **passed_on},
             server_options=context.args,
+            http_port=http_port or 0,
             capture=False,
-        ),
+        ) as stack,
     ):
         print(f"Ready on {host}:{port}. Workers: {workers}. Data: {data_dir}. Ctrl-C stops it.", flush=True)
+        print(f"The page and the HTTP API are at http://127.0.0.1:{stack.http_port}", flush=True)
         threading.Event().wait()
 
 
 def server(
     host: Host = "127.0.0.1",
     port: Port = 50051,
+    unix_socket: Annotated[
+        Path | None, setting("unix-socket", "Also listen here, with the same tokens but no TLS.")
+    ] = None,
     redis_url: RedisUrl = "redis://localhost:6379",
     token: Annotated[str | None, setting("token", "Bearer token that may read and write.")] = None,
     read_token: Annotated[
         str | None, setting("read-token", "Bearer token that may change no network.")
     ] = None,
-    allow_anonymous: Annotated[
-        bool, setting("allow-anonymous", "Listen beyond loopback with no token.")
-    ] = False,
-    tls_cert: Annotated[Path | None, setting("tls-cert", "PEM certificate chain to serve TLS with.")] = None,
-    tls_key: Annotated[Path | None, setting("tls-key", "The certificate's PEM key.")] = None,
+    allow_anonymous: AllowAnonymous = False,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
     metrics_port: Annotated[
         int | None, setting("metrics-port", "Port for Prometheus.", min=1, max=65535)
     ] = None,
@@ -143,6 +179,7 @@ def server(
             redis_url=redis_url,
             host=host,
             port=port,
+            unix_socket=unix_socket,
             metrics_port=metrics_port,
             token=token,
             read_token=read_token,
@@ -179,6 +216,45 @@ def worker(
     work(redis_url, cache_bytes=cache_mib * MIB, heartbeat_file=heartbeat_file)
 
 
+def web(
+    host: Host = "127.0.0.1",
+    http_port: Annotated[int, setting("http-port", "Port to listen on.", min=1, max=65535)] = HTTP_PORT,
+    target: Annotated[str, setting("target", "The gRPC server's address.")] = DEFAULT_TARGET,
+    tls: Annotated[bool, setting("tls", "Reach it over TLS, trusting the system's roots.")] = False,
+    tls_ca: Annotated[Path | None, setting("tls-ca", "Reach it over TLS, trusting this PEM file.")] = None,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    allow_anonymous: AllowAnonymous = False,
+    allow_host: AllowHost = None,
+    allow_origin: AllowOrigin = None,
+    heartbeat_file: HeartbeatFile = None,
+    log_level: Level = LogLevel.INFO,
+) -> None:
+    """Serve the page and the HTTP API, for a running gRPC server.
+
+    Example: hopfield web --target memory.internal:50051 --tls
+    """
+    with needs("server"):
+        _prepare(log_level)
+        from hopfield_app.web.serve import serve
+        from hopfield_app.web.settings import WebSettings
+
+    serve(
+        WebSettings(
+            host=host,
+            port=http_port,
+            target=target,
+            target_tls=tls_ca or tls,
+            tls_cert=tls_cert,
+            tls_key=tls_key,
+            allow_anonymous=allow_anonymous,
+            allowed_hosts=allow_host or [],
+            allowed_origins=allow_origin or [],
+            heartbeat_file=heartbeat_file,
+        )
+    )
+
+
 def _prepare(log_level: LogLevel) -> None:
     from hopfield_app.logs import log_as_json
 
@@ -206,3 +282,4 @@ def register(app: typer.Typer) -> None:
     app.command(rich_help_panel=panel, context_settings=passing_on)(up)
     app.command(rich_help_panel=panel)(server)
     app.command(rich_help_panel=panel)(worker)
+    app.command(rich_help_panel=panel)(web)

@@ -54,10 +54,10 @@ def show_table(titles: Sequence[str], rows: Iterable[Sequence[str]], numeric: Se
 
 
 @contextlib.contextmanager
-def working(doing: str) -> Iterator[Advance]:
+def working(doing: str, *, quietly: bool = False) -> Iterator[Advance]:
     """A bar on standard error, if that is a terminal. It pulses until it is first advanced."""
     errors = console(stderr=True)
-    if not errors.is_terminal:
+    if quietly or not errors.is_terminal:
         yield lambda done, total, note="": None
         return
     with _progress(errors) as progress:

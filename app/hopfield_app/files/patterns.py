@@ -64,6 +64,12 @@ class Patterns(Brief):
         """The columns' names, for a new network to keep."""
         return Names(self.columns or [], self.output_columns or [])
 
+    def with_nan_where_unknown(self) -> Array:
+        """Under a mask, a probe that is all known could not move. Marked with NaN, it runs freely."""
+        if self.known is None:
+            return self.states
+        return np.where(self.known, self.states, np.float16("nan"))
+
     def __len__(self) -> int:
         return len(self.states)
 

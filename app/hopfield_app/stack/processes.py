@@ -111,12 +111,14 @@ class ProcessGroup:
         self.close()
 
 
+def listener(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+
+
 def free_port(host: str = "127.0.0.1", port: int = 0) -> int:
     """`port`, or any free one for 0. Raises OSError if it is taken."""
-    with socket.create_server(
-        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-    ) as listener:
-        return int(listener.getsockname()[1])
+    with listener(host, port) as listening:
+        return int(listening.getsockname()[1])
 
 
 def accepts(address: Path | tuple[str, int]) -> bool:

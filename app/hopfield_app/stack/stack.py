@@ -14,6 +14,7 @@ from hopfield import Conflict, InvalidArgument, Unavailable
 from hopfield_app.stack.processes import Child, ProcessGroup, accepts, free_port, stop
 from hopfield_app.stack.redis_server import DURABLE, redis_server
 from hopfield_app.stack.supervisor import supervising
+from hopfield_server.listening import unix_address
 from hopfield_storage.redis.disk import clear_rewrite_files
 
 # -P keeps the current folder off the import path, where a user's hopfield.py would shadow ours.
@@ -21,6 +22,9 @@ HOPFIELD = [sys.executable, "-P", "-m", "hopfield_app"]
 # The first start compiles the kernels, and a later one may replay a long append-only file.
 START_SECONDS = 900
 LOCK_SECONDS = 2
+LOOPBACK = "127.0.0.1"
+# The other settings in the environment are the gRPC server's, even where `hopfield web` has their names.
+WEB_SETTINGS = ("HOPFIELD_ALLOW_HOST", "HOPFIELD_ALLOW_ORIGIN", "HOPFIELD_LOG_LEVEL")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class LocalStack:
     redis: Child
     server: Child
     workers: list[Child]
+    http_port: int | None
 
 
 @contextlib.contextmanager
@@ -41,36 +46,62 @@ def running(
     workers: int,
     env: Mapping[str, str],
     server_options: Sequence[str] = (),
+    http_port: int | None = None,
     capture: bool,
 ) -> Iterator[LocalStack]:
-    """Yields once the stack can answer. Port 0 is any free one; with no `data_dir`, nothing is kept."""
-    try:
-        port = free_port(host, port)
-    except OSError as error:
-        raise InvalidArgument(
-            f"cannot listen on {host}:{port} ({error.strerror}): stop what uses it, or choose another port"
-        ) from None
+    """Yields once the stack can answer. Port 0 is any free one; with no `data_dir`, nothing is kept.
+
+    With an `http_port`, the HTTP API and the page are served too, on loopback whatever the `host`.
+    """
+    port = _usable_port(host, port)
+    http_port = None if http_port is None else _usable_port(LOOPBACK, http_port)
     with ProcessGroup() as group, _locked(data_dir or group.folder) as lock:
         data_dir = data_dir or group.folder
         redis, url = _start_redis(group, data_dir, lock)
         # No replica can reach this Redis, so the server need not look for one at each write.
         env = {**env, "HOPFIELD_REDIS_URL": url, "HOPFIELD_MIN_REPLICAS": "0"}
         serve = [*HOPFIELD, "server", "--host", host, "--port", str(port), *server_options]
+        web = []
+        if http_port is not None:
+            # A private socket reaches the server whatever its address and its certificate's name.
+            private = group.folder / "server.sock"
+            serve += ["--unix-socket", str(private)]
+            web.append(group.spawn(_web_command(private, http_port), env=_for_web(env), capture=capture))
         server = group.spawn(serve, env=env, capture=capture)
         heartbeats = [group.folder / f"worker-{number}" for number in range(workers)]
         worker_children = [
             group.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(each)], env=env, capture=capture)
             for each in heartbeats
         ]
-        children = [redis, server, *worker_children]
+        children = [redis, server, *worker_children, *web]
         try:
             wait_until(lambda: accepts((host, port)), children)
             wait_until(lambda: all(each.exists() for each in heartbeats), children)
-            with supervising(redis, url, data_dir, [server, *worker_children]):
-                yield LocalStack(port, url, redis, server, worker_children)
+            wait_until(lambda: not http_port or accepts((LOOPBACK, http_port)), children)
+            with supervising(redis, url, data_dir, [server, *worker_children, *web]):
+                yield LocalStack(port, url, redis, server, worker_children, http_port)
         finally:
-            for layer in ([server], worker_children, [redis]):
+            for layer in (web, [server], worker_children, [redis]):
                 stop(layer)
+
+
+def _usable_port(host: str, port: int) -> int:
+    try:
+        return free_port(host, port)
+    except OSError as error:
+        raise InvalidArgument(
+            f"cannot listen on {host}:{port} ({error.strerror}): stop what uses it, or choose another port"
+        ) from None
+
+
+def _web_command(server_socket: Path, port: int) -> list[str]:
+    return [*HOPFIELD, "web", "--http-port", str(port), "--target", unix_address(server_socket)]
+
+
+def _for_web(env: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key: value for key, value in env.items() if key in WEB_SETTINGS or not key.startswith("HOPFIELD_")
+    }
 
 
 def wait_until(ready: Callable[[], bool], children: Sequence[Child]) -> None:

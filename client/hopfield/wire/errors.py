@@ -49,6 +49,12 @@ class Unauthenticated(HopfieldError):
     code = StatusCode.UNAUTHENTICATED
 
 
+class ReadOnlyToken(Unauthenticated):
+    """The token may read, and this call would change something."""
+
+    code = StatusCode.PERMISSION_DENIED
+
+
 class Unavailable(HopfieldError):
     """The server, its Redis or its workers cannot be reached."""
 
@@ -63,7 +69,7 @@ class DeadlineExceeded(HopfieldError):
 
 ERRORS: dict[StatusCode, type[HopfieldError]] = {
     **{kind.code: kind for kind in HopfieldError.__subclasses__()},
-    StatusCode.PERMISSION_DENIED: Unauthenticated,
+    StatusCode.PERMISSION_DENIED: ReadOnlyToken,
     # A client never sees its own cancellation as a status: this is a server that is stopping.
     StatusCode.CANCELLED: Unavailable,
 }

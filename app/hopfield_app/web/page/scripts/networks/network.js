@@ -1,0 +1,101 @@
+// One network: its title, its rule and its tabs.
+
+import { announce, attempt } from "../activity.js";
+import { deleteNetwork, post } from "../api.js";
+import { iconButton, select } from "../controls.js";
+import { ask } from "../dialogs.js";
+import { element, fill, setAttribute } from "../dom.js";
+import { RecallTab } from "../recall/recall.js";
+import { go, networkLink } from "../routes.js";
+import { RULES, summary } from "../wording.js";
+import { EvaluateTab } from "./evaluate.js";
+import { fetchPage, PatternsTab, unstableNotes } from "./patterns.js";
+import { WeightsTab } from "./weights.js";
+
+const TABS = new Map([
+  ["recall", { title: "Recall", Tab: RecallTab }],
+  ["patterns", { title: "Patterns", Tab: PatternsTab }],
+  ["weights", { title: "Weights", Tab: WeightsTab }],
+  ["evaluate", { title: "Evaluate", Tab: EvaluateTab }],
+]);
+
+export class NetworkView {
+  #network;
+  #refresh;
+  #firstPage = null;
+  #tabName = null;
+  // For each tab that has been opened: the tab, and the page of patterns that it last showed.
+  #opened = new Map();
+  #links = new Map();
+  #summary = element("p.muted");
+  #rule = select(RULES, { "aria-label": "Rule", onchange: () => attempt(() => this.#retrain()) });
+  #ruleField = element("label.field.inline", element("span", "Rule"), this.#rule);
+  #content = element("div");
+
+  /** `refresh` shows the present address afresh, after a change. */
+  constructor(network, refresh) {
+    [this.#network, this.#refresh] = [network, refresh];
+    for (const [tab, { title }] of TABS) {
+      this.#links.set(tab, element("a", { href: networkLink(network.name, tab) }, title));
+    }
+    const remove = iconButton("trash", "Delete the network", () => this.#delete(), ".danger");
+    const header = element(
+      "header.row.apart",
+      element("div", element("h1", network.name), this.#summary),
+      element("div.row", this.#ruleField, remove),
+    );
+    const tabs = element("nav.tabs", { "aria-label": "Views" }, [...this.#links.values()]);
+    this.element = element("div.stack", element("div.stack.tight", header, tabs), this.#content);
+  }
+
+  /** False if the name now stands for another kind of network. */
+  suits(network) {
+    const kind = ({ shape, output_shape, neurons }) => JSON.stringify([shape, output_shape, neurons]);
+    return kind(network) === kind(this.#network);
+  }
+
+  async show(network, tabName) {
+    const name = this.#tabName = TABS.has(tabName) ? tabName : "recall";
+    this.#network = network;
+    const learns = network.rule in RULES && network.neurons !== "real";
+    const kind = [network.neurons, network.similarity, network.rule === "given" && "given weights"];
+    fill(this.#summary, [summary(network), ...kind.filter(Boolean)].join(" · "));
+    this.#ruleField.hidden = !learns;
+    this.#rule.value = network.rule;
+    for (const [each, link] of this.#links) setAttribute(link, "aria-current", each === name && "page");
+
+    if (JSON.stringify(this.#firstPage?.network) !== JSON.stringify(network)) {
+      this.#firstPage = await fetchPage(network, 0);
+    }
+    if (name !== this.#tabName) return;
+    if (!this.#opened.has(name)) this.#opened.set(name, { tab: new (TABS.get(name).Tab)(this.#refresh) });
+    const opened = this.#opened.get(name);
+    if (this.#content.firstChild !== opened.tab.element) fill(this.#content, opened.tab.element);
+    if (opened.page !== this.#firstPage) {
+      await opened.tab.show(this.#firstPage);
+      opened.page = this.#firstPage;
+    }
+  }
+
+  async #retrain() {
+    const rule = this.#rule.value;
+    try {
+      const report = await post(this.#network.name, "retrain", { rule });
+      announce(`Learnt again with ${rule}.`, unstableNotes(report));
+    } finally {
+      await this.#refresh();
+    }
+  }
+
+  async #delete() {
+    const { name } = this.#network;
+    const deleted = await ask({
+      title: `Delete “${name}”?`,
+      content: element("p", `${summary(this.#network)}. This cannot be undone.`),
+      verb: "Delete",
+      dangerous: true,
+      act: () => deleteNetwork(name),
+    });
+    if (deleted) go("#/");
+  }
+}
