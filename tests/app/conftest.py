@@ -75,12 +75,12 @@ def drawn(monkeypatch):
     """The figures that are made."""
     made = []
 
-    class Kept(figures.Figure):
+    class Kept(figures.Plot):
         def savefig(self, *arguments, **options):
             made.append(self)
             super().savefig(*arguments, **options)
 
-    monkeypatch.setattr(figures, "Figure", Kept)
+    monkeypatch.setattr(figures, "Plot", Kept)
     return made
 
 

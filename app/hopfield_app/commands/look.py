@@ -94,9 +94,9 @@ def show(
         if plot or plot_weights:
             from hopfield_app.display import plots
         if plot and stored:
-            plots.plot_patterns(plot, stored)
+            plots.plot_patterns(stored).save(plot)
         if plot_weights and weights:
-            plots.plot_weights(plot_weights, network, weights)
+            plots.plot_weights(network, weights).save(plot_weights)
 
     if as_json:
         print_json({**vars(stored.network if stored else network), **_listing(stored)})
@@ -136,7 +136,7 @@ def evaluate(
         with working("Plotting"), needs("cli"):
             from hopfield_app.display.plots import plot_evaluation
 
-            plot_evaluation(plot, evaluation)
+            plot_evaluation(evaluation).save(plot)
     if as_json:
         print_json(evaluation)
         return

@@ -60,7 +60,7 @@ def save_trace(path: Path, probes: Patterns, batch: Batch, expected: InputFormat
     with working("Plotting"), needs("cli"):
         from hopfield_app.display.film import plot_runs
 
-        plot_runs(path, probes, batch, levels)
+        plot_runs(batch, names=probes.names, known=probes.known, levels=levels).save(path)
 
 
 def _is_to_be_filled(out: Path, probes: Patterns) -> bool:

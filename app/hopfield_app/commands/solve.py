@@ -96,7 +96,7 @@ def solve(
         with working("Plotting"), needs("cli"):
             from hopfield_app.display.plots import plot_solution
 
-            plot_solution(plot, solution, goal_of(problem))
+            plot_solution(solution, goal_of(problem)).save(plot)
     if as_json:
         print_json(solution.to_dict())
     else:

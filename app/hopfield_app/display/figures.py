@@ -1,6 +1,7 @@
 """The look that all plots share, and how a state is drawn in one."""
 
 import contextlib
+import io
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,9 +13,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from hopfield.wire.packing import Array
-from hopfield_app.files.formats import suffix
+from hopfield_app.files.folders import StrPath
+from hopfield_app.files.formats import PLOTS, suffix
 from hopfield_app.files.levels import Levels, is_picture
-from hopfield_app.files.writing import whole_file
+from hopfield_app.files.writing import check_target, whole_file
 from hopfield_app.wording import escaped, printable, shortened
 
 INK, PAPER, UNKNOWN, ACCENT, FAINT = "#1f2430", "#efece3", "#a9c4de", "#d1495b", "#8a8f98"
@@ -31,18 +33,36 @@ STYLE = {
     "axes.formatter.useoffset": False,
     "savefig.dpi": 150,
 }
+SCREEN_DPI = 100
 LONGEST_ROW = 16
 MOST_PIXELS_ACROSS = 1024
 
 
+class Plot(Figure):
+    """A figure that keeps its look when it is saved, or shown in a notebook."""
+
+    def save(self, path: StrPath) -> None:
+        """Writes PNG, SVG or PDF, as the name says."""
+        check_target(Path(path), PLOTS)
+        with styled(), whole_file(Path(path)) as file:
+            self.savefig(file, format=suffix(Path(path))[1:])
+
+    def _repr_png_(self) -> bytes:
+        with styled():
+            self.savefig(file := io.BytesIO(), format="png", dpi=SCREEN_DPI)
+        return file.getvalue()
+
+
+def styled() -> contextlib.AbstractContextManager[None]:
+    """Matplotlib reads its settings both when a figure is made and when it is drawn."""
+    return style.context(STYLE, after_reset=True)
+
+
 @contextlib.contextmanager
-def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure of so many inches, which is saved at the end of the block."""
-    with style.context(STYLE, after_reset=True):
-        drawn = Figure(figsize=(width, height))
-        yield drawn
-        with whole_file(path) as file:
-            drawn.savefig(file, format=suffix(path)[1:])
+def figure(width: float, height: float) -> Iterator[Plot]:
+    """A figure of so many inches, to be drawn within the block."""
+    with styled():
+        yield Plot(figsize=(width, height), dpi=SCREEN_DPI)
 
 
 def place(drawn: Figure, left: float, top: float, width: float, height: float) -> Axes:

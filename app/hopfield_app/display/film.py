@@ -1,20 +1,20 @@
 """Runs as film strips, each over its energy curve."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
-from hopfield import Batch, Result, Trace
+from hopfield import InvalidArgument, Result, Trace
 from hopfield.wire.packing import Array
-from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
+from hopfield_app.display.figures import ACCENT, FAINT, INK, Plot, aspect, caption, draw_state, figure, place
 from hopfield_app.display.recalls import ending, shift_text, verdict
 from hopfield_app.files.levels import Levels
-from hopfield_app.files.patterns import Patterns
 from hopfield_app.wording import distance_text, energy_text
 
 MOST_RUNS = 6
@@ -57,25 +57,51 @@ class TracedRun:
         return self.result.iterations - self.result.period if self.result.period else math.inf
 
 
-def plot_runs(path: Path, probes: Patterns, batch: Batch, levels: Levels | None = None) -> None:
-    """Draws the first few traced runs. Real values are shaded between `levels`, or else by the result."""
-    runs = [
-        TracedRun(name, result, result.trace, None if probes.known is None else probes.known[row], levels)
-        for row, (name, result) in enumerate(zip(probes.names, batch[:MOST_RUNS], strict=False))
-        if result.trace
-    ]
+def traced_runs(
+    results: Result | Sequence[Result],
+    names: Sequence[str] | None,
+    known: ArrayLike | None,
+    levels: Levels | None,
+) -> list[TracedRun]:
+    """The first few runs."""
+    runs = []
+    for row, result in enumerate([results] if isinstance(results, Result) else results[:MOST_RUNS]):
+        if result.trace is None:
+            raise InvalidArgument("these results have no trace to draw: recall with trace=True")
+        masks = None if known is None else np.reshape(known, (-1, *result.state.shape))
+        mask = None if masks is None else masks[row % len(masks)]
+        runs.append(TracedRun(names[row] if names else str(row + 1), result, result.trace, mask, levels))
+    if not runs:
+        raise InvalidArgument("there are no results to draw")
+    return runs
+
+
+def plot_runs(
+    results: Result | Sequence[Result],
+    *,
+    names: Sequence[str] | None = None,
+    known: ArrayLike | None = None,
+    levels: Levels | None = None,
+) -> Plot:
+    """The first few traced runs, as film strips over their energy.
+
+    `names` are the probes', and `known` is their masks, or one for all. Real values are shaded between
+    `levels`, or else on the scale of each result.
+    """
+    runs = traced_runs(results, names, known, levels)
     frames = max(run.frame_count for run in runs)
     strip = max(LEAST_STRIP, frames * FRAME)
     frame_height = 0.9 * strip / frames * aspect(runs[0].result.state, runs[0].levels)
     width, height = LEFT + strip + RIGHT, HEAD + frame_height + 0.15 + CURVE + FOOT
     across = min(len(runs), 2 if frames <= 5 else 1)
-    with figure(path, across * width, math.ceil(len(runs) / across) * height) as drawn:
+    with figure(across * width, math.ceil(len(runs) / across) * height) as drawn:
         for index, run in enumerate(runs):
             left, top = index % across * width + LEFT, index // across * height
             _draw_title(drawn, run, left, top, strip)
             _draw_strip(drawn, run, left, top + HEAD, strip / frames, frame_height)
             curve = place(drawn, left, top + HEAD + frame_height + 0.15, strip, CURVE)
             _draw_curve(curve, run, frames)
+    return drawn
 
 
 def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:

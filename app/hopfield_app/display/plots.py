@@ -1,16 +1,15 @@
 """Plots of a network: its patterns, its weights, and its recall against damage. And a solve's progress."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from hopfield import Evaluation, Network, Rule, Similarity, Solution, Stored, Weights
+from hopfield import Evaluation, InvalidArgument, Network, Rule, Similarity, Solution, Stored, Weights
 from hopfield.wire.packing import Array
-from hopfield_app.display.figures import ACCENT, FAINT, INK, aspect, caption, draw_state, figure, place
+from hopfield_app.display.figures import ACCENT, FAINT, INK, Plot, aspect, caption, draw_state, figure, place
 from hopfield_app.display.networks import strangers_text, summary
 from hopfield_app.display.solutions import value_text
 from hopfield_app.files.levels import Levels
@@ -23,7 +22,8 @@ MOST_WEIGHTS_ACROSS = 1024
 CELL, PAGE, LEAST_PAGE, MARGIN, HEAD, LABEL = 1.1, 9.0, 5.5, 0.2, 0.5, 0.3
 
 
-def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
+def plot_evaluation(evaluation: Evaluation) -> Plot:
+    """Recall against noise and against erasure, each beside the optimum."""
     network = evaluation.network
     panels = [
         (
@@ -33,7 +33,7 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
         ),
         ("neurons erased, in one block", evaluation.erased_recall, evaluation.erased_optimum),
     ]
-    with figure(path, 9.6, 4.5) as drawn:
+    with figure(9.6, 4.5) as drawn:
         _draw_title(drawn, evaluation.network)
         for index, (damage, *curves) in enumerate(panels):
             shares, recall, optimum = np.array(sorted(zip(evaluation.noise, *curves, strict=True))).T
@@ -50,12 +50,13 @@ def plot_evaluation(path: Path, evaluation: Evaluation) -> None:
         distance = evaluation.max_distance
         suggestion = "" if distance is None else f" Suggested max_distance: {max_distance_text(distance)}."
         drawn.text(MARGIN / drawn.get_figwidth(), 0.05, (strangers_text(evaluation) + suggestion).strip())
+    return drawn
 
 
-def plot_solution(path: Path, solution: Solution, goal: str) -> None:
+def plot_solution(solution: Solution, goal: str = "best value") -> Plot:
     """The best value over time. `goal` says what was sought, such as "largest cut"."""
     seconds, values = solution.history.T
-    with figure(path, 6.4, 4) as drawn:
+    with figure(6.4, 4) as drawn:
         axes = place(drawn, 1.1, HEAD, 5, 2.9)
         axes.step([*seconds, solution.seconds], [*values, solution.value], where="post", color=ACCENT)
         axes.plot(seconds, values, "o", color=ACCENT, markersize=4)
@@ -63,11 +64,13 @@ def plot_solution(path: Path, solution: Solution, goal: str) -> None:
         axes.set_title(f"The {goal} found: {value_text(solution.value)}", loc="left", fontweight="bold")
         axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
         axes.grid(axis="y", color=FAINT, alpha=0.2)
+    return drawn
 
 
-def plot_patterns(path: Path, stored: Stored) -> None:
+def plot_patterns(stored: Stored) -> Plot:
     """The first patterns under their labels, each with its output below it."""
-    count = min(len(stored), MOST_PATTERNS)
+    if not (count := min(len(stored), MOST_PATTERNS)):
+        raise InvalidArgument("there are no patterns to plot")
     sides = [side for side in (stored.patterns, stored.outputs) if side is not None]
     is_real, is_scaled = stored.network.similarity, stored.network.similarity == Similarity.SCALED
     levels = [Levels.for_drawing(side, by_neuron=is_scaled) if is_real else None for side in sides]
@@ -76,7 +79,7 @@ def plot_patterns(path: Path, stored: Stored) -> None:
     heights = [0.88 * cell * aspect(side[0], each) for side, each in zip(sides, levels, strict=True)]
     pitch = LABEL + sum(heights) + 0.1 * (len(sides) - 1)
     width = max(LEAST_PAGE, across * cell) + 2 * MARGIN
-    with figure(path, width, HEAD + math.ceil(count / across) * pitch + MARGIN) as drawn:
+    with figure(width, HEAD + math.ceil(count / across) * pitch + MARGIN) as drawn:
         _draw_title(
             drawn, stored.network, f"; {count} of them" if count < stored.network.pattern_count else ""
         )
@@ -88,9 +91,11 @@ def plot_patterns(path: Path, stored: Stored) -> None:
                 if side is stored.patterns:
                     axes.set_title(caption(stored.labels[index], int(13 * cell)), pad=3)
                 top += height + 0.1
+    return drawn
 
 
-def plot_weights(path: Path, network: Network, weights: Weights) -> None:
+def plot_weights(network: Network, weights: Weights) -> Plot:
+    """The weight matrix; for pairs, one each way; for `dense`, the patterns."""
     if weights.rule == Rule.DENSE:
         panels = [(weights.matrix, "neuron", "pattern")]
     elif weights.backward is None:
@@ -100,12 +105,13 @@ def plot_weights(path: Path, network: Network, weights: Weights) -> None:
             (weights.matrix, "from input", "into output"),
             (weights.backward, "from output", "into input"),
         ]
-    with figure(path, 6.4 * len(panels), 5.6) as drawn:
+    with figure(6.4 * len(panels), 5.6) as drawn:
         _draw_title(drawn, network)
         for index, (matrix, across, down) in enumerate(panels):
             axes = place(drawn, 6.4 * index + 0.8, HEAD + 0.1, 4.45, 4.45)
             _draw_matrix(axes, place(drawn, 6.4 * index + 5.4, HEAD + 0.1, 0.15, 4.45), matrix)
             axes.set(xlabel=across, ylabel=down)
+    return drawn
 
 
 def _draw_matrix(axes: Axes, scale: Axes, matrix: Array) -> None:

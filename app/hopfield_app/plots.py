@@ -1,0 +1,10 @@
+"""The plots that the commands make. Each shows itself in a notebook, and `save` writes it to a file."""
+
+from hopfield_app.extras import needs
+
+with needs("cli"):
+    from hopfield_app.display.figures import Plot
+    from hopfield_app.display.film import plot_runs
+    from hopfield_app.display.plots import plot_evaluation, plot_patterns, plot_solution, plot_weights
+
+__all__ = ["Plot", "plot_evaluation", "plot_patterns", "plot_runs", "plot_solution", "plot_weights"]
