@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hopfield import notebook
 from hopfield.results import Brief
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.enums import JobState, Neurons, Rule, Similarity
@@ -197,6 +198,9 @@ class Evaluation(Brief):
     """Pairs with one input and different outputs."""
     suggestion: Rule | None
     """A rule to try, if the present one is overloaded."""
+
+    def _repr_html_(self) -> str:
+        return notebook.evaluation_html(self)
 
     @classmethod
     def read(cls, responses: Sequence[pb.EvaluateResponse]) -> Self:

@@ -10,6 +10,7 @@ from typing import Any, Self, overload
 
 import numpy as np
 
+from hopfield import notebook
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.columns import COLUMNS, ColumnReader
 from hopfield.wire.enums import Choice, Familiarity, Match, Outcome
@@ -112,6 +113,9 @@ class Result(Brief):
     def to_dict(self) -> dict[str, Any]:
         """Every field, in the types that JSON has."""
         return {name: _for_json(value) for name, value in vars(self).items()}
+
+    def _repr_html_(self) -> str:
+        return notebook.result_html(self)
 
 
 def _for_json(value: Any) -> Any:
@@ -289,6 +293,9 @@ class Batch(Sequence[Result]):
         row = range(len(self))[index]
         message = bisect_right(self._starts, row) - 1
         return Result.read(self._readers[message], row - self._starts[message])
+
+    def _repr_html_(self) -> str:
+        return notebook.batch_html(self)
 
     def __repr__(self) -> str:
         counts = sorted(Counter(self._raw("outcomes")).items())

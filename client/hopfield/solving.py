@@ -8,6 +8,7 @@ from typing import Any, Self, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hopfield import notebook
 from hopfield.arguments import network_name, real, vector, whole
 from hopfield.problems import Problem
 from hopfield.results import Brief
@@ -103,6 +104,9 @@ class Solution(Brief):
     def assignment(self) -> dict[Hashable, int]:
         """The best state, by variable."""
         return dict(zip(self.variables, self.state.ravel().tolist(), strict=True))
+
+    def _repr_html_(self) -> str:
+        return notebook.solution_html(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, and so without the variables, which may be any objects."""
