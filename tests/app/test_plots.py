@@ -6,11 +6,13 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from hopfield import InvalidArgument, MaxCut
 from hopfield_app import plots
+from hopfield_app.display.animation import MOST_FRAMES, Moments
 from hopfield_app.display.figures import state_colours
+from hopfield_app.display.film import traced_runs
 from tests.app.conftest import drawing
 
 
@@ -48,6 +50,50 @@ def test_each_plot_shows_and_saves_itself(memory, shapes):
     with pytest.raises(InvalidArgument, match=r"\.png"):
         plot.save("plot.doc")
     assert matplotlib.rcParams["font.size"] == font_size
+
+
+@pytest.mark.parametrize(("update", "counts"), [("sequential", list(range(9))), ("sync", [0, 8])])
+def test_an_animation_shows_only_states_that_the_run_was_in(memory, name, rng, update, counts):
+    pattern = rng.random((8, 8)) < 0.5
+    memory.store(name, [pattern], rule="hebb")
+    result = memory.recall(name, pattern ^ np.eye(8, dtype=bool), update=update, trace="flips")
+    moments = Moments.of(*traced_runs(result, None, None, None))
+    states = [moments.state(moment) for moment in range(len(counts))]
+    assert moments.counts.tolist() == counts
+    assert [np.count_nonzero(state != pattern) for state in states] == [8 - count for count in counts]
+    assert moments.energies == pytest.approx(memory.energy_batch(name, states))
+
+
+def test_a_trace_is_a_gif_flip_by_flip(command, shapes):
+    [result] = command(
+        "recall", shapes, "shapes/heart.png", "--noise", 0.2, "--trace", "run.gif", "--json"
+    ).json
+    assert Image.open("run.gif").n_frames == 1 + len(result["trace"]["flips"]) > 10
+    # Unharmed pictures flip nothing, and there are more of them than are drawn.
+    assert command("recall", shapes, "shapes", "--trace", "still.gif").code == 0
+    assert Image.open("still.gif").n_frames == 2
+
+
+def test_a_long_run_is_thinned(memory, name, rng):
+    pattern = rng.random(2000) < 0.5
+    memory.store(name, [pattern], rule="hebb")
+    result = memory.recall(name, pattern ^ (rng.random(2000) < 0.2), trace="flips")
+    moments = Moments.of(*traced_runs(result, None, None, None))
+    assert len(moments.counts) == MOST_FRAMES
+    assert np.array_equal(moments.state(-1), pattern)
+
+
+def test_real_values_are_animated_by_iteration(memory, name):
+    red, blue = np.broadcast_to(np.eye(3)[[0, 2], None, None], (2, 4, 4, 3))
+    memory.store(name, [red, blue], neurons="real")
+    animation = plots.animate_runs(memory.recall(name, 0.6 * red + 0.4 * blue, trace="flips"))
+    frames = ImageSequence.Iterator(Image.open(io.BytesIO(animation.gif)))
+    assert [frame.convert("RGB").getpixel((110, 150)) for frame in frames] == [
+        (153, 0, 102),
+        (255, 0, 0),
+        (255, 0, 0),
+    ]
+    assert animation._repr_html_().startswith('<img src="data:image/gif;base64,')
 
 
 def test_no_patterns_make_no_plot(memory, shapes):

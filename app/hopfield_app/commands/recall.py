@@ -33,7 +33,7 @@ from hopfield_app.display.recalls import show_recalls
 from hopfield_app.display.scripts import print_json_list
 from hopfield_app.display.terminal import say, working
 from hopfield_app.files.folders import files_in
-from hopfield_app.files.formats import PLOTS
+from hopfield_app.files.formats import ANIMATIONS, PLOTS, suffix
 from hopfield_app.files.loading import read_numbers
 from hopfield_app.files.patterns import Patterns
 from hopfield_app.files.writing import check_out, check_target
@@ -70,7 +70,9 @@ def recall(
         Path | None, path_setting("known", "A mask: on (dark) where the probe is known.")
     ] = None,
     out: Annotated[Path | None, path_setting("out", "Write a picture, folder, table, .npy or .npz.")] = None,
-    trace: Annotated[Path | None, path_setting("trace", "Plot the first runs over their energy.")] = None,
+    trace: Annotated[
+        Path | None, path_setting("trace", "Plot the first runs, or animate them as a .gif.")
+    ] = None,
     top: Annotated[
         int | None, client_setting("top", "How many nearest patterns to list (3).", metavar="N")
     ] = None,
@@ -133,7 +135,7 @@ def recall(
         answer = network.shape if reverse else network.output_shape
         check_out(out, len(probes), answer or probes.states.shape[1:], inputs, real=probes.is_real)
     if trace:
-        check_target(trace, PLOTS, inputs)
+        check_target(trace, PLOTS + ANIMATIONS, inputs)
 
     options = RecallOptions(
         update=update,
@@ -149,7 +151,7 @@ def recall(
         top=top,
         max_distance=max_distance,
         max_shift=max_shift,
-        trace=bool(trace),
+        trace="flips" if trace and suffix(trace) in ANIMATIONS else bool(trace),
     )
     states = probes.states if known else probes.with_nan_where_unknown()
     with working("Recalling") as advance:

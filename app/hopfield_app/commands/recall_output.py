@@ -15,7 +15,7 @@ from hopfield_app.display.terminal import working
 from hopfield_app.extras import needs
 from hopfield_app.files.columns import FILLED_COLUMNS, RESULT_COLUMNS, SHIFT_COLUMNS, VERDICT_COLUMN
 from hopfield_app.files.filling import write_filled
-from hopfield_app.files.formats import DELIMITED, suffix
+from hopfield_app.files.formats import ANIMATIONS, DELIMITED, suffix
 from hopfield_app.files.levels import Levels
 from hopfield_app.files.metadata import metadata_columns
 from hopfield_app.files.patterns import Patterns, note
@@ -58,9 +58,10 @@ def save_trace(path: Path, probes: Patterns, batch: Batch, expected: InputFormat
         None if expected.sample is None else Levels.for_drawing(expected.sample, by_neuron=expected.scaled)
     )
     with working("Plotting"), needs("cli"):
-        from hopfield_app.display.film import plot_runs
+        from hopfield_app import plots
 
-        plot_runs(batch, names=probes.names, known=probes.known, levels=levels).save(path)
+        draw = plots.animate_runs if suffix(path) in ANIMATIONS else plots.plot_runs
+        draw(batch, names=probes.names, known=probes.known, levels=levels).save(path)
 
 
 def _is_to_be_filled(out: Path, probes: Patterns) -> bool:

@@ -97,10 +97,16 @@ def state_colours(state: Array, known: Array | None = None, levels: Levels | Non
     )
 
 
-def draw_state(axes: Axes, state: Array, known: Array | None = None, levels: Levels | None = None) -> None:
+def shown_colours(state: Array, known: Array | None = None, levels: Levels | None = None) -> Array:
+    """As `state_colours`, with a large state sampled."""
     grid = state_colours(state, known, levels)
     step = math.ceil(max(grid.shape) / MOST_PIXELS_ACROSS)
-    axes.imshow(grid[::step, ::step], interpolation="nearest" if max(grid.shape) <= 128 else "antialiased")
+    return grid[::step, ::step]
+
+
+def draw_state(axes: Axes, state: Array, known: Array | None = None, levels: Levels | None = None) -> None:
+    grid = shown_colours(state, known, levels)
+    axes.imshow(grid, interpolation="nearest" if max(grid.shape) <= 128 else "antialiased")
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=FAINT, linewidth=0.5)
     rows, columns, _ = grid.shape

@@ -40,6 +40,11 @@ class TracedRun:
         return self.given_levels or Levels.for_drawing(self.trace.states[-1:])
 
     @property
+    def mask(self) -> Array | None:
+        """A shifted probe no longer lies under its mask."""
+        return None if any(self.result.shift or ()) else self.known
+
+    @property
     def steps(self) -> list[int]:
         """The iterations to draw: all of a short run, or else its start and its end."""
         steps = list(range(len(self.trace.states)))
@@ -97,14 +102,14 @@ def plot_runs(
     with figure(across * width, math.ceil(len(runs) / across) * height) as drawn:
         for index, run in enumerate(runs):
             left, top = index % across * width + LEFT, index // across * height
-            _draw_title(drawn, run, left, top, strip)
+            draw_title(drawn, run, left, top, strip)
             _draw_strip(drawn, run, left, top + HEAD, strip / frames, frame_height)
             curve = place(drawn, left, top + HEAD + frame_height + 0.15, strip, CURVE)
             _draw_curve(curve, run, frames)
     return drawn
 
 
-def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:
+def draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: float) -> None:
     result, most = run.result, int(5 * width)
     title = caption(run.name, most) + (f" → {caption(found, most + 8)}" if (found := verdict(result)) else "")
     nearest = (
@@ -118,9 +123,7 @@ def _draw_title(drawn: Figure, run: TracedRun, left: float, top: float, width: f
 
 
 def _draw_strip(drawn: Figure, run: TracedRun, left: float, top: float, pitch: float, height: float) -> None:
-    # A shifted probe no longer lies under its mask.
-    mask = None if any(run.result.shift or ()) else run.known
-    frames = [(run.trace.states[step], None if step else mask, step) for step in run.steps]
+    frames = [(run.trace.states[step], None if step else run.mask, step) for step in run.steps]
     for index, (state, known, step) in enumerate(frames):
         axes = place(drawn, left + (index + 0.05) * pitch, top, 0.9 * pitch, height)
         draw_state(axes, state, known, run.levels)
@@ -147,6 +150,11 @@ def _draw_curve(axes: Axes, run: TracedRun, frames: int) -> None:
         axes.set_xticks(steps)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel("iteration")
+    label_energy_axis(axes, energies)
+
+
+def label_energy_axis(axes: Axes, energies: Array) -> None:
     if np.allclose(energies, energies[0], rtol=1e-5):
         axes.set_yticks(energies[:1])
         axes.set_ylim(energies[0] + np.array([-1, 1]) * max(1, abs(energies[0])))
@@ -154,4 +162,4 @@ def _draw_curve(axes: Axes, run: TracedRun, frames: int) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(4))
         axes.margins(y=0.15)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda energy, _: energy_text(energy)))
-    axes.set(xlabel="iteration", ylabel="energy")
+    axes.set_ylabel("energy")

@@ -16,6 +16,7 @@ JSON = (".json",)
 MATLAB = (".mat",)
 NUMBERS = DELIMITED + PLAIN_TEXT + WORKBOOKS + NUMPY + JSON + MATLAB
 PLOTS = (".png", ".svg", ".pdf")
+ANIMATIONS = (".gif",)
 
 # JSON and workbooks are parsed whole, at dozens of bytes for each value, so they have limits of their own.
 PARSED_BYTES = limits.Limit(256 * limits.MIB, "bytes of unpacked text", "save it as CSV or .npy")
