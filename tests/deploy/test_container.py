@@ -84,7 +84,7 @@ def test_the_heartbeat_follows_health_under_tls_and_kubernetes_variables_do_no_h
     rig.nodes[0].start()
     eventually(heartbeat.exists)
 
-    # With no --port, it gets as far as the certificate, which comes just before listening.
+    # With no --port, it gets as far as the certificate, which is checked after the options are read.
     server = rig.run(
         "server", "--tls-cert", "absent", "--tls-key", "absent", HOPFIELD_PORT="tcp://127.0.0.1:1"
     )
