@@ -22,8 +22,9 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
+    """Playwright runs an event loop in this thread, so it must stop before other folders' tests start."""
     expect.set_options(timeout=WAIT_MILLISECONDS)
     with sync_playwright() as playwright:
         yield launch(playwright)
