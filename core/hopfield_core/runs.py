@@ -48,7 +48,7 @@ class Runs:
     indices: NDArray[np.int32]  # the stored pattern that the run reached, or -1
     named: NDArray[np.int32]  # the same, but -1 for an unfamiliar probe: the pattern that gives the label
     familiarities: NDArray[np.uint8]  # FamiliarityCode, or 0 if there are no patterns
-    nearest: NDArray[np.int32]  # by distance to the probe; of ties, the one reached and then by index
+    nearest: NDArray[np.int32]  # by distance to the probe; of ties, the one reached comes first
     distances: NDArray[np.uint32] | Floats  # floats for real-valued patterns
     ambiguous: NDArray[np.uint8]
     above_noise: Floats

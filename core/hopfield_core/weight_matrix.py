@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import Bits, Floats, blocks, neuron_values, pack, real_values, spins
-from .engine.factored import FactoredWeights, mark_all, prepare_factored
+from .engine.factored import FactoredWeights, mark_all
+from .engine.factored_layout import prepare_factored
 from .engine.full import prepare_full, summable
 from .engine.inputs import ProbeBatch
 from .engine.layer import NeuronCoding, make_layer

@@ -87,7 +87,7 @@ def import_network(client: Client, name: str, path: Path) -> Report:
     """Makes a new network from an export.
 
     With `dense`, `hebb` or given weights, it recalls bit for bit as the original does. The other rules learn
-    their real weights again, so that holds for them only on the same machine with the same libraries.
+    their real weights again, so that holds for them only on the same machine, libraries and cores.
     """
     with reading(path):
         exported = _read_export(path)

@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from .emitting import INT32, INT64, VECTOR_SIZE, Call
+from .emitting import INT32, INT64, VECTOR_SIZE, Emitter
 
 _BYTE = ir.IntType(8)
 _FOUR_WORDS = ir.VectorType(INT64, 4)
@@ -21,11 +21,11 @@ def _constant(vector: Any, value: int) -> Any:
     return ir.Constant(vector.type, [value] * vector.type.count)
 
 
-def _shuffle(call: Call, table: Any, indices: Any) -> Any:
+def _shuffle(call: Emitter, table: Any, indices: Any) -> Any:
     return call.x86("avx2.pshuf.b", 8, call.as_bytes(table), call.as_bytes(indices))
 
 
-def flagged(call: Call, flags: Any, bits: int) -> Any:
+def flagged(call: Emitter, flags: Any, bits: int) -> Any:
     """Shifts each element's flag into its sign, which is the bit that a blend looks at."""
     builder, kind = call.builder, ir.VectorType(ir.IntType(bits), VECTOR_SIZE)
     first = builder.insert_element(
@@ -36,7 +36,7 @@ def flagged(call: Call, flags: Any, bits: int) -> Any:
     return builder.icmp_signed("<", shifted, _constant(shifted, 0))
 
 
-def signed(call: Call, flags: Any, vector: Any) -> Any:
+def signed(call: Emitter, flags: Any, vector: Any) -> Any:
     """Each four flags pick, from a table, the sign bits to flip in one register."""
     builder, module = call.builder, call.builder.module
     rows = [ir.Constant(_FOUR_WORDS, row) for row in _SIGN_BITS]
@@ -50,13 +50,13 @@ def signed(call: Call, flags: Any, vector: Any) -> Any:
     return builder.bitcast(builder.xor(builder.bitcast(vector, signs.type), signs), vector.type)
 
 
-def as_table(call: Call, entries: Any) -> Any:
+def as_table(call: Emitter, entries: Any) -> Any:
     """One register with the entries' low bytes in each of its halves, and one with their high bytes."""
     low, high = [*range(0, 32, 2)], [*range(1, 32, 2)]
     return call.builder.bitcast(call.pick(call.as_bytes(entries), 2 * low + 2 * high), entries.type)
 
 
-def look_up(call: Call, table: Any, digits: Any, place: Any) -> Any:
+def look_up(call: Emitter, table: Any, digits: Any, place: Any) -> Any:
     """Packs the 32 digits into one register, looks up low and high bytes, and interleaves those."""
     builder = call.builder
 
@@ -75,7 +75,7 @@ def look_up(call: Call, table: Any, digits: Any, place: Any) -> Any:
     return builder.bitcast(call.pick(both, [each + high for each in order for high in (0, 32)]), table.type)
 
 
-def popcounts(call: Call, words: Any, mask: Any) -> Any:
+def popcounts(call: Emitter, words: Any, mask: Any) -> Any:
     """Looks up 4 + the count of each low nibble, and 4 - that of each high one.
 
     The instruction that adds up the differences between bytes then gives the total of each word.
@@ -92,7 +92,7 @@ def popcounts(call: Call, words: Any, mask: Any) -> Any:
     return call.piecewise(4, count, words, mask)
 
 
-def byte_products(call: Call, unsigned: Any, factors: Any) -> Any:
+def byte_products(call: Emitter, unsigned: Any, factors: Any) -> Any:
     def products(left: Any, right: Any) -> Any:
         pairs = call.x86("avx2.pmadd.ub.sw", 16, call.as_bytes(left), call.as_bytes(right))
         return call.x86("avx2.pmadd.wd", 32, pairs, _constant(pairs, 1))

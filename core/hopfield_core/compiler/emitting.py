@@ -44,7 +44,7 @@ def has_only_avx2() -> bool:
     return cpu_has("avx2") and not cpu_has("avx512bw")
 
 
-class Call:
+class Emitter:
     """The call being compiled: its arguments, and the means to emit instructions for it."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -74,7 +74,7 @@ class Call:
         return self.builder.bitcast(self.builder.gep(data, [self.scalar(1, types.int64)]), item.as_pointer())
 
     def llvm(self, name: str, *values: Any) -> Any:
-        """Call one of LLVM's own functions whose result has the type of its first argument."""
+        """Emitter one of LLVM's own functions whose result has the type of its first argument."""
         kind = values[0].type
         suffix = kind.intrinsic_name if kind == INT64 else f"v{kind.count}{kind.element.intrinsic_name}"
         signature = ir.FunctionType(kind, [value.type for value in values])
@@ -82,7 +82,7 @@ class Call:
         return self.builder.call(function, values)
 
     def x86(self, name: str, bits: int, *values: Any) -> Any:
-        """Call an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
+        """Emitter an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
         first = values[0].type
         result = ir.VectorType(ir.IntType(bits), first.count * first.element.width // bits)
         signature = ir.FunctionType(result, [value.type for value in values])
@@ -120,12 +120,12 @@ class Call:
         return self.builder.extract_element(vector, INT32(0))
 
 
-def instruction(result: Callable[..., Any]) -> Callable[[Callable[[Call], Any]], Callable[..., Any]]:
+def instruction(result: Callable[..., Any]) -> Callable[[Callable[[Emitter], Any]], Callable[..., Any]]:
     """Declare an intrinsic of one to three arguments, whose types `result` maps to the type it returns."""
 
-    def declare(emit: Callable[[Call], Any]) -> Callable[..., Any]:
+    def declare(emit: Callable[[Emitter], Any]) -> Callable[..., Any]:
         def typed(*arguments: Any) -> Any:
-            return result(*arguments)(*arguments), lambda *call: emit(Call(*call))
+            return result(*arguments)(*arguments), lambda *call: emit(Emitter(*call))
 
         by_arity = (lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c))
         return cast(Callable[..., Any], intrinsic(by_arity[result.__code__.co_argcount - 1]))

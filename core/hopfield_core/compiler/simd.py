@@ -16,7 +16,18 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from . import avx2
-from .emitting import FLAGS, INT32, INT64, MASK, Call, VectorType, common, cpu_has, has_only_avx2, instruction
+from .emitting import (
+    FLAGS,
+    INT32,
+    INT64,
+    MASK,
+    Emitter,
+    VectorType,
+    common,
+    cpu_has,
+    has_only_avx2,
+    instruction,
+)
 from .emitting import VECTOR_SIZE as VECTOR_SIZE
 from .jit import inline
 
@@ -29,43 +40,43 @@ def tile_count(count: int) -> int:
 
 
 @instruction(lambda number: VectorType(number))
-def broadcast(call: Call) -> Any:
+def broadcast(call: Emitter) -> Any:
     """broadcast(number): that number in every element."""
     return call.vector(0, call.result)
 
 
 @instruction(lambda array, start: VectorType(array.dtype))
-def load(call: Call) -> Any:
+def load(call: Emitter) -> Any:
     """load(array, start): 32 elements of the flattened array."""
     return call.builder.load(call.address(call.context.get_value_type(call.result)), align=1)
 
 
 @instruction(lambda array, start, vector: types.none)
-def store(call: Call) -> Any:
+def store(call: Emitter) -> Any:
     """store(array, start, vector): the reverse of `load`."""
     call.builder.store(call.values[2], call.address(call.values[2].type), align=1)
 
 
 @instruction(lambda array, group: types.int64)
-def load_flags(call: Call) -> Any:
+def load_flags(call: Emitter) -> Any:
     """load_flags(array, group): that group of 32 bits of the flattened array."""
     return call.builder.zext(call.builder.load(call.address(FLAGS, FLAGS)), INT64)
 
 
 @instruction(lambda array, group, flags: types.none)
-def store_flags(call: Call) -> Any:
+def store_flags(call: Emitter) -> Any:
     """store_flags(array, group, flags): the reverse of `load_flags`."""
     call.builder.store(call.scalar(2, types.uint32), call.address(FLAGS, FLAGS))
 
 
 @instruction(lambda flags, a, b: common(a, b))
-def where(call: Call) -> Any:
+def where(call: Emitter) -> Any:
     """where(flags, a, b): a in the flagged elements and b in the others."""
     flagged = _flagged(call, call.result.dtype.bitwidth)
     return call.builder.select(flagged, call.vector(1, call.result), call.vector(2, call.result))
 
 
-def _flagged(call: Call, bits: int) -> Any:
+def _flagged(call: Emitter, bits: int) -> Any:
     """The flags of argument 0 as a truth value for each element of so many bits."""
     flags = call.scalar(0, types.uint32)
     # LLVM keeps the result of a comparison in its registers, so that needs no help.
@@ -75,7 +86,7 @@ def _flagged(call: Call, bits: int) -> Any:
 
 
 @instruction(lambda flags, vector: vector)
-def signed(call: Call) -> Any:
+def signed(call: Emitter) -> Any:
     """signed(flags, vector): float64 values, negated in the elements that are not flagged."""
     vector = call.values[1]
     if has_only_avx2():
@@ -84,13 +95,13 @@ def signed(call: Call) -> Any:
 
 
 @instruction(lambda entries: entries)
-def as_table(call: Call) -> Any:
+def as_table(call: Emitter) -> Any:
     """as_table(entries): 16 numbers of 16 bits, given twice in a row, as `look_up` wants them."""
     return avx2.as_table(call, call.values[0]) if has_only_avx2() else call.values[0]
 
 
 @instruction(lambda table, digits, place: table)
-def look_up(call: Call) -> Any:
+def look_up(call: Emitter) -> Any:
     """look_up(table, digits, place): the entry that each element's hexadecimal digit at that place picks."""
     builder, (table, digits, _) = call.builder, call.values
     place = call.vector(2, call.result)
@@ -109,7 +120,7 @@ def look_up(call: Call) -> Any:
 
 
 @instruction(lambda vector, dtype: VectorType(dtype.instance_type))
-def convert(call: Call) -> Any:
+def convert(call: Emitter) -> Any:
     """convert(vector, dtype): integers to floats, floats to wider ones, or floats cut to integers."""
     if isinstance(call.result.dtype, types.Integer):
         change = call.builder.fptosi
@@ -119,7 +130,7 @@ def convert(call: Call) -> Any:
 
 
 @instruction(lambda sums, unsigned, factors: sums)
-def add_byte_products(call: Call) -> Any:
+def add_byte_products(call: Emitter) -> Any:
     """add_byte_products(sums, unsigned, factors): adds to each int32 the dot product of four bytes.
 
     Each element of `unsigned` holds four bytes from 0 to 255, and the number `factors` four from -64 to 64.
@@ -144,31 +155,31 @@ def add_byte_products(call: Call) -> Any:
 
 
 @instruction(lambda vector: vector)
-def magnitude(call: Call) -> Any:
+def magnitude(call: Emitter) -> Any:
     """magnitude(vector): the absolute values of floats."""
     return call.llvm("fabs", call.values[0])
 
 
 @instruction(lambda vector: vector.dtype)
-def total(call: Call) -> Any:
+def total(call: Emitter) -> Any:
     """total(vector): the sum of floats."""
     return call.fold(call.builder.fadd)
 
 
 @instruction(lambda vector: vector.dtype)
-def minimum(call: Call) -> Any:
+def minimum(call: Emitter) -> Any:
     """minimum(vector): the smallest of integers."""
     return call.fold(lambda a, b: call.llvm("smin", a, b))
 
 
 @instruction(lambda vector, position: vector.dtype)
-def element(call: Call) -> Any:
+def element(call: Emitter) -> Any:
     """element(vector, position): one of the numbers."""
     return call.builder.extract_element(call.values[0], call.values[1])
 
 
 @instruction(lambda a, b, c: types.UniTuple(a, 2))
-def add_bits(call: Call) -> Any:
+def add_bits(call: Emitter) -> Any:
     """add_bits(a, b, c): bit by bit, the carry and the sum of three vectors of 16-bit elements.
 
     Only the last steps wait for `c`, so a running sum belongs there.
@@ -186,13 +197,13 @@ def add_bits(call: Call) -> Any:
 
 
 @instruction(lambda word: types.int64)
-def popcount(call: Call) -> Any:
+def popcount(call: Emitter) -> Any:
     """popcount(word): how many of its 64 bits are set."""
     return call.llvm("ctpop", call.values[0])
 
 
 @instruction(lambda words, mask: VectorType(types.int64))
-def popcounts(call: Call) -> Any:
+def popcounts(call: Emitter) -> Any:
     """popcounts(words, mask): how many of the mask's bits are set in each 64-bit element."""
     words, mask = call.values[0], call.vector(1, call.types[0])
     if cpu_has("avx2") and not cpu_has("avx512vpopcntdq"):
@@ -201,13 +212,13 @@ def popcounts(call: Call) -> Any:
 
 
 @instruction(lambda word: types.int64)
-def lowest_bit(call: Call) -> Any:
+def lowest_bit(call: Emitter) -> Any:
     """lowest_bit(word): the position of the first set bit."""
     return call.builder.cttz(call.values[0], ir.IntType(1)(0))
 
 
 @instruction(lambda flag: types.boolean)
-def is_set(call: Call) -> Any:
+def is_set(call: Emitter) -> Any:
     """is_set(flag): whether a one-byte array is set, read afresh each time since other threads set it."""
     data = call.context.make_array(call.types[0])(call.context, call.builder, call.values[0]).data
     byte = call.builder.load_atomic(data, "monotonic", 1)
@@ -215,7 +226,7 @@ def is_set(call: Call) -> Any:
 
 
 @instruction(lambda value: types.CPointer(types.int64))
-def local_integers(call: Call) -> Any:
+def local_integers(call: Emitter) -> Any:
     """local_integers(value): a pointer to 32 copies of the value on the calling kernel's stack."""
     vector = call.vector(0, VectorType(types.int64))
     return call.builder.bitcast(cgutils.alloca_once_value(call.builder, vector), INT64.as_pointer())
@@ -241,7 +252,7 @@ def _define_binary(symbol: Any, result: Callable[[Any, Any], Any], emit: Callabl
         return lambda a, b: result(a, b) if VectorType in (type(a), type(b)) else None
 
     def lower(*arguments: Any) -> Any:
-        call = Call(*arguments)
+        call = Emitter(*arguments)
         vector = common(*call.types)
         real = isinstance(vector.dtype, types.Float)
         return emit(call.builder, real, call.vector(0, vector), call.vector(1, vector))
