@@ -72,3 +72,7 @@ def thresholds_of(values: ArrayLike | None, width: int) -> list[float]:
     """One threshold for each neuron. A single number stands for all of them."""
     given = vector(values, "thresholds")
     return given * width if values is not None and np.ndim(values) == 0 else given
+
+
+def one_or_more(labels: Labels | str | int) -> list[str]:
+    return label_list([labels] if isinstance(labels, str | int | np.integer) else labels)

@@ -13,10 +13,10 @@ from typing import Any, Generic, Self, Unpack
 import grpc
 from numpy.typing import ArrayLike
 
-from hopfield import calls
+from hopfield import calls, changes
 from hopfield.arguments import Labels
 from hopfield.batching import RecallBatcher
-from hopfield.calls import Call, T
+from hopfield.call import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.options import RecallOptions
 from hopfield.probes import Probes
@@ -208,7 +208,7 @@ class AsyncClient:
     async def forget(
         self, name: str, labels: Labels | str | int, *, missing_ok: bool = False, timeout: float | None = None
     ) -> Report:
-        return await self._run(calls.forget(name, labels, missing_ok), timeout)
+        return await self._run(changes.forget(name, labels, missing_ok), timeout)
 
     async def retrain(
         self,
@@ -218,7 +218,7 @@ class AsyncClient:
         similarity: Similarity | str | None = None,
         timeout: float | None = None,
     ) -> Report:
-        return await self._run(calls.retrain(name, rule, similarity), timeout)
+        return await self._run(changes.retrain(name, rule, similarity), timeout)
 
     async def describe(self, name: str, *, timeout: float | None = None) -> Network:
         return await self._run(calls.describe(name), timeout)
@@ -234,7 +234,7 @@ class AsyncClient:
         return networks
 
     async def delete(self, name: str, *, timeout: float | None = None) -> None:
-        await self._run(calls.delete(name), timeout)
+        await self._run(changes.delete(name), timeout)
 
     async def close(self) -> None:
         self._uploads.closed = True

@@ -1,12 +1,9 @@
-"""Each client method as a `Call`: the messages to send and how to read the answer. No I/O."""
+"""The client methods that read, recall or concern jobs, each as a `Call`. No I/O."""
 
 import copy
-import math
-import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import starmap
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from google.protobuf.message import Message
@@ -14,122 +11,33 @@ from numpy.typing import ArrayLike
 
 from hopfield.arguments import (
     Labels,
-    flag,
-    label_list,
     network_name,
+    one_or_more,
     real,
     text,
-    thresholds_of,
     vector,
     whole,
 )
-from hopfield.frames import column_names, is_table, pack_named
+from hopfield.call import LONG_TIMEOUT, SHORT_TIMEOUT, Call, new_request_id, upload
+from hopfield.frames import pack_named
 from hopfield.options import RecallOptions, has_large_results
 from hopfield.probes import Probes
 from hopfield.problems import Problem
-from hopfield.reports import Evaluation, JobStatus, Names, Network, Report, Stored, Weights
+from hopfield.reports import Evaluation, JobStatus, Names, Network, Stored, Weights
 from hopfield.results import Batch, Result
 from hopfield.solving import Solution, SolveOptions, SolveRequests
-from hopfield.storing import Metadata, StoreRows, checked_labels, paired_outputs
-from hopfield.terms import is_sparse
+from hopfield.storing import paired_outputs
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire import limits
 from hopfield.wire.columns import ColumnReader
-from hopfield.wire.enums import Neurons, Rule, Similarity
-from hopfield.wire.errors import InvalidArgument
-from hopfield.wire.packing import Array, numbers, spans
+from hopfield.wire.packing import Array, spans
 
 T = TypeVar("T")
 Submitted = tuple[str, Callable[[list[Any]], T]]
 """A job's id, and how to read its results."""
 
-SHORT_TIMEOUT = 30.0
-LONG_TIMEOUT = 600.0
 # A batch that fits one message and has no more rows than this is spared the cost of a stream.
 UNARY_ROWS = 4096
-
-
-class Call(NamedTuple, Generic[T]):
-    method: str
-    request: Message | Callable[[], Iterator[Message]]
-    """The only message, or what makes several afresh for each attempt."""
-    read: Callable[[list[Any]], T]
-    timeout: float = SHORT_TIMEOUT
-    not_bits: str = ""
-    """As in `Packed`."""
-
-
-def _upload(
-    method: str,
-    part: Callable[[int, int], Message],
-    cuts: list[tuple[int, int]],
-    read: Callable[[list[Any]], T],
-    not_bits: str = "",
-) -> Call[T]:
-    """A call with a message for each span of rows."""
-    request = part(*cuts[0]) if len(cuts) == 1 else lambda: starmap(part, cuts)
-    return Call(method, request, read, LONG_TIMEOUT, not_bits)
-
-
-def _request_id() -> str:
-    return uuid.uuid4().hex
-
-
-def store(
-    name: str,
-    patterns: ArrayLike,
-    *,
-    labels: Labels | None,
-    outputs: ArrayLike | None,
-    metadata: Metadata | None,
-    counts: ArrayLike | None,
-    replace: bool,
-    rule: str | None,
-    neurons: str | None,
-    similarity: str | None,
-    thresholds: Any,
-    names: Names | None,
-    cropped: bool | None,
-    exist_ok: bool,
-) -> Call[Report]:
-    kind = Neurons.number(neurons)
-    rows = StoreRows(patterns, labels, outputs, metadata, counts, kind == pb.NEURONS_REAL if kind else None)
-    first, second = _layers(thresholds) if rows.outputs else (thresholds, None)
-    header = pb.StoreRequest(
-        name=network_name(name),
-        replace=flag(replace, "replace"),
-        rule=Rule.number(rule),
-        neurons=kind,
-        similarity=Similarity.number(similarity),
-        tabular=kind == pb.NEURONS_REAL and is_table(patterns),
-        thresholds=thresholds_of(first, math.prod(rows.patterns.shape)),
-        output_thresholds=thresholds_of(second, math.prod(rows.outputs.shape)) if rows.outputs else None,
-        total=rows.patterns.count,
-        names=None if names is None else _names(names),
-        cropped=None if cropped is None else flag(cropped, "cropped"),
-        must_be_new=not exist_ok,
-        request_id=_request_id(),
-    )
-
-    def part(start: int, stop: int) -> Message:
-        return rows.write(copy.copy(header) if start == 0 else pb.StoreRequest(), start, stop)
-
-    return _upload("Store", part, rows.spans, Report.read, rows.not_bits)
-
-
-def _names(names: Names) -> pb.Names:
-    if not isinstance(names, Names):
-        raise InvalidArgument("names must be a hopfield.Names: give names=Names(for_neurons, for_outputs)")
-    return pb.Names(neurons=label_list(names.neurons), outputs=label_list(names.outputs))
-
-
-def _layers(thresholds: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
-    """The thresholds of pairs' inputs and outputs. A single number stands for both layers."""
-    if thresholds is None or isinstance(thresholds, int | float | np.number):
-        return thresholds, thresholds
-    if not isinstance(thresholds, Sequence) or len(thresholds) != 2:
-        raise InvalidArgument("pairs have two layers: give thresholds=(for_inputs, for_outputs)")
-    return thresholds[0], thresholds[1]
 
 
 def recall(probe: Probes) -> Call[Result]:
@@ -153,7 +61,7 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
     probes = Probes(name, states, options)
     if len(probes.spans) == 1 and probes.count <= UNARY_ROWS and not has_large_results(options):
         return recall_few(probes, LONG_TIMEOUT)
-    return _upload(
+    return upload(
         "RecallStream",
         lambda start, stop: pb.RecallStreamRequest(part=probes.request(start, stop), total=probes.count),
         probes.spans,
@@ -164,7 +72,7 @@ def recall_batch(name: str, states: ArrayLike, options: RecallOptions) -> Call[B
 
 def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[Submitted[Batch]]:
     probes = Probes(name, states, options)
-    request_id = _request_id()
+    request_id = new_request_id()
 
     def part(start: int, stop: int) -> Message:
         return pb.SubmitJobRequest(
@@ -172,7 +80,7 @@ def submit(name: str, states: ArrayLike, options: RecallOptions) -> Call[Submitt
         )
 
     read = partial(_read_batch_job, probes.dtype)
-    return _upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, read), probes.not_bits)
+    return upload("SubmitJob", part, probes.spans, lambda got: (got[0].job.id, read), probes.not_bits)
 
 
 def _read_batch_job(dtype: np.dtype[Any] | None, responses: list[pb.ReadJobResponse]) -> Batch:
@@ -187,14 +95,14 @@ def read_any_job(responses: list[pb.ReadJobResponse]) -> Any:
 
 def solve(problem: Problem | str, options: SolveOptions) -> Call[Solution]:
     requests = SolveRequests(problem, options)
-    call = _upload("Solve", requests.part, requests.spans, partial(Solution.read, requests.variables))
+    call = upload("Solve", requests.part, requests.spans, partial(Solution.read, requests.variables))
     return call._replace(timeout=LONG_TIMEOUT + requests.time_limit)
 
 
 def submit_solve(problem: Problem | str, options: SolveOptions) -> Call[Submitted[Solution]]:
     requests = SolveRequests(problem, options)
-    request_id, read = _request_id(), partial(Solution.read, requests.variables)
-    return _upload(
+    request_id, read = new_request_id(), partial(Solution.read, requests.variables)
+    return upload(
         "SubmitSolve",
         lambda start, stop: pb.SubmitSolveRequest(part=requests.part(start, stop), request_id=request_id),
         requests.spans,
@@ -270,7 +178,7 @@ def energy_batch(
         return Call(
             "Energy", request(*cuts[0]), lambda got: np.array(got[0].energies), LONG_TIMEOUT, not_bits
         )
-    return _upload(
+    return upload(
         "EnergyStream",
         lambda start, stop: pb.EnergyStreamRequest(part=request(start, stop), total=packed.count),
         cuts,
@@ -289,65 +197,6 @@ def evaluate(name: str, noise: ArrayLike | None, probes: int | None, seed: int) 
     return Call("Evaluate", request, Evaluation.read, LONG_TIMEOUT)
 
 
-def set_weights(
-    name: str,
-    matrix: ArrayLike,
-    thresholds: ArrayLike | None,
-    neurons: str | None,
-    patterns: ArrayLike | None,
-    labels: Labels | None,
-    names: Names | None,
-    cropped: bool,
-    exist_ok: bool,
-) -> Call[Network]:
-    weights: Any = matrix
-    if is_sparse(weights):
-        weights = weights.tocsr()
-        numbers(weights.data, "the weight matrix")
-    else:
-        weights = numbers(weights, "the weight matrix")
-    if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.shape[0]:
-        raise InvalidArgument(f"the weight matrix has shape {weights.shape}: give a square one, N×N")
-    size = weights.shape[0]
-    limits.NEURONS.check(size)
-    references = None if patterns is None else pack_named(patterns, "patterns", real=False)
-    count = references.count if references else 0
-    if references and not count:
-        raise InvalidArgument(
-            "there are no patterns to keep for reference: give at least one, or leave them out"
-        )
-    texts, longest = checked_labels(labels, count)
-    if names is None and (columns := column_names(matrix)):
-        names = Names(columns)
-    header = pb.SetWeightsRequest(
-        name=network_name(name),
-        matrix=pb.Matrix(rows=size, columns=size),
-        thresholds=thresholds_of(thresholds, size),
-        neurons=Neurons.number(neurons),
-        total=count,
-        names=None if names is None else _names(names),
-        cropped=flag(cropped, "cropped"),
-        must_be_new=not exist_ok,
-        request_id=_request_id(),
-    )
-
-    def part(start: int, stop: int) -> Message:
-        """The rows are numbered through the patterns first, and then through the matrix."""
-        request = copy.copy(header) if start == 0 else pb.SetWeightsRequest()
-        if references and start < count:
-            references.write(request.patterns, start, stop)
-            request.labels.extend(texts[start:stop])
-        else:
-            rows = weights[start - count : stop - count]
-            rows = rows.toarray() if is_sparse(rows) else rows
-            request.matrix.packed = rows.astype("<f8", copy=False).tobytes()
-        return request
-
-    cuts = spans(count, references.row_size, longest) if references else []
-    cuts += [(count + start, count + stop) for start, stop in spans(size, 8 * size)]
-    return _upload("SetWeights", part, cuts, lambda got: Network.read(got[0].network))
-
-
 def get_weights(name: str) -> Call[Weights]:
     return Call("GetWeights", pb.GetWeightsRequest(name=network_name(name)), Weights.read, LONG_TIMEOUT)
 
@@ -355,7 +204,7 @@ def get_weights(name: str) -> Call[Weights]:
 def patterns(name: str, labels: Labels | str | int | None, start: int, count: int | None) -> Call[Stored]:
     request = pb.ReadPatternsRequest(
         name=network_name(name),
-        labels=None if labels is None else _one_or_more(labels),
+        labels=None if labels is None else one_or_more(labels),
         start=whole(start, "start"),
         count=None if count is None else whole(count, "count"),
     )
@@ -383,32 +232,3 @@ def list_page(token: str) -> Call[tuple[list[Network], str]]:
         request,
         lambda got: (list(map(Network.read, got[0].networks)), got[0].next_page_token),
     )
-
-
-def _one_or_more(labels: Labels | str | int) -> list[str]:
-    return label_list([labels] if isinstance(labels, str | int | np.integer) else labels)
-
-
-def forget(name: str, labels: Labels | str | int, missing_ok: bool) -> Call[Report]:
-    request = pb.ForgetRequest(
-        name=network_name(name),
-        labels=_one_or_more(labels),
-        missing_ok=flag(missing_ok, "missing_ok"),
-        request_id=_request_id(),
-    )
-    return Call("Forget", request, Report.read, LONG_TIMEOUT)
-
-
-def retrain(name: str, rule: str | None, similarity: str | None) -> Call[Report]:
-    request = pb.RetrainRequest(
-        name=network_name(name),
-        rule=Rule.number(rule),
-        similarity=Similarity.number(similarity),
-        request_id=_request_id(),
-    )
-    return Call("Retrain", request, Report.read, LONG_TIMEOUT)
-
-
-def delete(name: str) -> Call[None]:
-    request = pb.DeleteNetworkRequest(name=network_name(name), request_id=_request_id())
-    return Call("DeleteNetwork", request, lambda _: None)

@@ -10,9 +10,9 @@ from typing import Any, Generic, Self, Unpack
 import grpc
 from numpy.typing import ArrayLike
 
-from hopfield import calls
+from hopfield import calls, changes
 from hopfield.arguments import Labels
-from hopfield.calls import Call, T
+from hopfield.call import Call, T
 from hopfield.connection import DEFAULT_TARGET, Connection
 from hopfield.options import RecallOptions
 from hopfield.probes import Probes
@@ -71,7 +71,7 @@ class Client:
         `cropped=True` records that the pictures were cut to their ink, so that probes can be cut alike.
         `exist_ok=False` refuses to add to a network that exists.
         """
-        call = calls.store(
+        call = changes.store(
             name,
             patterns,
             labels=labels,
@@ -185,7 +185,7 @@ class Client:
         `patterns` and their `labels` are kept for reference: recalls are matched against them.
         A matrix from scipy.sparse is filled in as it is sent.
         """
-        call = calls.set_weights(
+        call = changes.set_weights(
             name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
         )
         return self._run(call, timeout)
@@ -213,7 +213,7 @@ class Client:
         self, name: str, labels: Labels | str | int, *, missing_ok: bool = False, timeout: float | None = None
     ) -> Report:
         """Removes every pattern that has one of the labels, and learns the rest afresh."""
-        return self._run(calls.forget(name, labels, missing_ok), timeout)
+        return self._run(changes.forget(name, labels, missing_ok), timeout)
 
     def retrain(
         self,
@@ -224,7 +224,7 @@ class Client:
         timeout: float | None = None,
     ) -> Report:
         """Learns the stored patterns afresh with another rule, or changes the similarity of real ones."""
-        return self._run(calls.retrain(name, rule, similarity), timeout)
+        return self._run(changes.retrain(name, rule, similarity), timeout)
 
     def describe(self, name: str, *, timeout: float | None = None) -> Network:
         """The network's rule, shape and size."""
@@ -244,7 +244,7 @@ class Client:
 
     def delete(self, name: str, *, timeout: float | None = None) -> None:
         """Removes the network for good."""
-        self._run(calls.delete(name), timeout)
+        self._run(changes.delete(name), timeout)
 
     def close(self) -> None:
         self._connection.closed = True

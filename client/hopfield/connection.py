@@ -10,7 +10,7 @@ from typing import Any, Self
 import grpc
 
 from hopfield.arguments import real
-from hopfield.calls import Call
+from hopfield.call import Call
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.wire.errors import (
     ERRORS,

@@ -13,7 +13,7 @@ from hopfield import (
     RecallOptions,
     Update,
 )
-from hopfield.calls import LONG_TIMEOUT
+from hopfield.call import LONG_TIMEOUT
 from hopfield.wire.packing import Array
 from hopfield_app.commands.file_options import FileOptions, InputFiles, OutputColumns
 from hopfield_app.commands.input_format import input_format

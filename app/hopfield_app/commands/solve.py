@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from hopfield import Client, JobStatus, MaxCut, Problem, Solution, SolveOptions
-from hopfield.calls import LONG_TIMEOUT
+from hopfield.call import LONG_TIMEOUT
 from hopfield_app.commands.jobs import result_of
 from hopfield_app.commands.options import AsJson, Seed, client_setting, number_list, path_setting
 from hopfield_app.display.scripts import print_json
