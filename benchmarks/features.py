@@ -1,14 +1,16 @@
-"""Every feature through each interface, small and ten times as large: `python -m benchmarks.features`."""
+"""Every feature through each interface, small and large: `python -m benchmarks.features [WORD]`.
 
-import asyncio
+A word keeps only the rows of the first table that contain it.
+"""
+
 import itertools
+import math
 import statistics
-import subprocess
-import tempfile
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,165 +22,214 @@ from hopfield_app.stack.processes import ProcessGroup
 from hopfield_app.stack.stack import HOPFIELD, LocalStack, wait_until
 
 from .engine import noisy_probes, random_patterns
+from .interfaces import Call, Interface, Work, interfaces
+from .peers import Spins
 from .service import CORES, latencies, service, target
 
-# Odd on purpose: (neurons, patterns, probes). The second has ten times the pattern bits and probe bits.
-SIZES = ((1000, 97, 1000), (3163, 307, 3163))
-LEARNING_RULES = ("hebb", "storkey", "generalized_inverse", "ridge", "logistic", "dense", "auto")
+# Odd on purpose: (neurons, patterns). The second has ten times the bits.
+SMALL, LARGE = (1000, 97), (3163, 307)
+PROBES = 500
+LEARNING_RULES = ("hebb", "storkey", "generalized_inverse", "ridge", "logistic")
+CATALOGUE_SIZES = (1000, 1_000_000)
+# A cell is the best of this many runs, or of as many as start within the time.
+RUNS, SECONDS = 5, 0.4
 
-Step = Callable[[Any], Any]
-"""One call, on either client."""
+Feature = tuple[str, Callable[[], Call]]
+"""A row's title, and a function that makes its next call."""
+
+_numbers = itertools.count()
 
 
-def features(
-    rng: np.random.Generator, client: hopfield.Client, size: tuple[int, int, int]
-) -> Iterator[tuple[str, Step]]:
-    width, count, batch = size
-    patterns, outputs = random_patterns(rng, width, count), random_patterns(rng, width // 2, count)
-    probes = noisy_probes(rng, patterns, batch)
-    known = rng.random(probes.shape) < 0.5
-    auto, ridge, pairs, given, changing = (
-        f"{kind}-{width}" for kind in ("auto", "ridge", "pairs", "given", "changing")
-    )
-    client.store(auto, patterns)
-    client.store(ridge, patterns, rule="ridge")
-    client.store(changing, patterns)
-    client.store(pairs, patterns, outputs=outputs, rule="generalized_inverse")
-    matrix = client.get_weights(ridge).matrix
-    numbers = itertools.count()
+def correlated_patterns(rng: np.random.Generator, width: int, count: int) -> Spins:
+    """Five families, each of which shares 85% of a pattern that is mostly off."""
+    parents = np.where(rng.random((5, width)) < 0.3, 1, -1).astype(np.int8)[rng.integers(5, size=count)]
+    return np.where(rng.random(parents.shape) < 0.15, -parents, parents)
 
+
+def features(rng: np.random.Generator, client: hopfield.Client, patterns: Spins) -> Iterator[Feature]:
+    count, width = patterns.shape
+    probes = noisy_probes(rng, patterns, PROBES)
+    known = (rng.random(probes.shape) < 0.5).astype(np.uint8)
+    outputs = random_patterns(rng, width // 2, count)
+    labelled = {"labels": list(map(str, range(count))), "metadata": [{"row": row} for row in range(count)]}
+    side = math.isqrt(width)
+    edges = np.stack([np.arange(5 * width) % width, rng.integers(1, width, 5 * width), [1] * 5 * width], 1)
+    edges[:, 1] = (edges[:, 0] + edges[:, 1]) % width
+
+    def pictures(states: Spins) -> Spins:
+        return states[:, : side**2].reshape(-1, side, side)
+
+    def blurred(states: Spins) -> Any:
+        return (states + rng.normal(0, 0.3, states.shape)).round(2)
+
+    def stored(states: Any, **options: Any) -> str:
+        name = _new_name()
+        client.store(name, states, **options)
+        # Enough tasks for every worker to load the network.
+        for _ in range(2 * CORES):
+            client.recall(name, states[0])
+        return name
+
+    def same(method: str, network: str | None, data: Any = None, **options: Any) -> Callable[[], Call]:
+        return lambda: Call(method, network, data, options)
+
+    def fresh(method: str, data: Any = None, **options: Any) -> Callable[[], Call]:
+        return lambda: Call(method, _new_name(), data, options)
+
+    dense, ridge, changing = stored(patterns), stored(patterns, rule="ridge"), stored(patterns)
+    real_patterns, real_probes = blurred(patterns), blurred(probes)
+    real = stored(real_patterns, neurons="real")
+    given, matrix = _new_name(), client.get_weights(ridge).matrix
+    client.set_weights(given, matrix)
+    forgotten, rules = itertools.count(), itertools.cycle(["hebb", "ridge"])
+    batch = partial(same, "recall_batch")
+
+    yield "store", fresh("store", patterns)
+    yield "… with metadata", fresh("store", patterns, **labelled)
+    yield "… real values", fresh("store", real_patterns, neurons="real")
     for rule in LEARNING_RULES:
-        yield (
-            f"store, `{rule}`",
-            lambda c, rule=rule: c.store(f"{width}-{next(numbers)}", patterns, rule=rule),
-        )
-    yield "add one pattern", lambda c: c.store(changing, random_patterns(rng, width, 1))
-    labels = itertools.count()
-    yield "forget one", lambda c: c.forget(changing, next(labels))
-    yield "recall", lambda c: c.recall(auto, probes[0])
-    yield "recall_batch", lambda c: c.recall_batch(auto, probes)
-    yield "… with masks", lambda c: c.recall_batch(auto, probes, known=known)
-    yield "… with traces", lambda c: c.recall_batch(auto, probes, trace=True, max_iterations=20)
-    yield "… graded, 100 probes", lambda c: c.recall_batch(ridge, probes[:100], gain=4)
-    yield "… pairs", lambda c: c.recall_batch(pairs, probes)
-    yield "energy_batch", lambda c: c.energy_batch(auto, probes)
-    yield "evaluate", lambda c: c.evaluate(auto)
-    yield "patterns", lambda c: c.patterns(auto)
-    yield "get_weights", lambda c: c.get_weights(ridge)
-    yield "set_weights", lambda c: c.set_weights(given, matrix)
-    yield "recall_batch, given weights", lambda c: c.recall_batch(given, probes)
+        yield f"… `{rule}`", fresh("store", patterns, rule=rule)
+    yield "add one pattern", lambda: Call("store", changing, random_patterns(rng, width, 1))
+    yield "forget one", lambda: Call("forget", changing, [str(next(forgotten))])
+    yield "retrain", lambda: Call("retrain", changing, next(rules))
+    yield "recall", same("recall", dense, probes[0])
+    yield "recall_batch", batch(dense, probes)
+    yield "… `max_distance`", batch(dense, probes, max_distance=width // 8)
+    yield "… `max_shift=2`", batch(stored(pictures(patterns)), pictures(probes), max_shift=2)
+    yield "… masks", batch(dense, probes, known=known)
+    yield "… traces", batch(dense, probes, trace=True, max_iterations=20)
+    yield "… metadata", batch(stored(patterns, **labelled), probes)
+    yield "… pairs", batch(stored(patterns, outputs=outputs, rule="generalized_inverse"), probes)
+    yield "… `ridge`", batch(ridge, probes)
+    yield "… `ridge`, masks", batch(ridge, probes, known=known)
+    yield "… `ridge`, `gain`, 50 probes", batch(ridge, probes[:50], gain=4)
+    yield "… `ridge`, 3 temperatures, 50 probes", batch(ridge, probes[:50], temperature=[0.3, 0.2, 0.1])
+    yield "… given weights", batch(given, probes)
+    yield "… real values", batch(real, real_probes)
+    yield "… real values, `beta`", batch(real, real_probes, beta=0.01)
+    yield "energy_batch", same("energy_batch", dense, probes)
+    yield "evaluate", same("evaluate", dense)
+    yield "solve, 10 runs", same("solve", None, edges, runs=10)
+    yield "patterns", same("patterns", dense)
+    yield "get_weights", same("get_weights", ridge)
+    yield "set_weights", same("set_weights", given, matrix)
+    yield "export", same("export", dense)
+    yield "import", fresh("import")
 
 
-def median_ms(work: Callable[[], object], runs: int = 5) -> float:
+def _new_name() -> str:
+    return f"network-{next(_numbers)}"
+
+
+def best_seconds(prepare: Callable[[], Work | None]) -> float | None:
     times: list[float] = []
-    while len(times) < runs and sum(times) < 3:
-        times += latencies(lambda _: work(), np.zeros(1))
-    return 1000 * statistics.median(times)
+    while len(times) < RUNS and sum(times) < SECONDS and (work := prepare()):
+        times.append(_seconds(work))
+    return min(times, default=None)
 
 
-def client_table(rng: np.random.Generator, client: hopfield.Client, address: str) -> None:
-    async def connect() -> hopfield.AsyncClient:
-        return hopfield.AsyncClient(address)
-
-    table: dict[str, list[float]] = {}
-    with asyncio.Runner() as loop:
-        awaited = loop.run(connect())
-        for size in SIZES:
-            for feature, step in features(rng, client, size):
-                both = [
-                    lambda step=step: step(client),
-                    lambda step=step: loop.get_loop().run_until_complete(step(awaited)),
-                ]
-                table.setdefault(feature, []).extend(map(median_ms, both))
-        loop.run(awaited.close())
-    print("| ms | small | small, async | large | large, async |\n|---|---|---|---|---|")
-    for feature, times in table.items():
-        print(f"| {feature} | {' | '.join(f'{each:,.1f}' for each in times)} |")
+def _seconds(work: Work) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def command_table(rng: np.random.Generator, address: str) -> None:
-    table: dict[str, list[float]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for width, count, batch in SIZES:
-            patterns = random_patterns(rng, width, count)
-            np.save(Path(folder, "patterns.npy"), patterns)
-            np.save(Path(folder, "probes.npy"), noisy_probes(rng, patterns, batch))
-            lines = [
-                "store {} patterns.npy",
-                "list",
-                "recall {} probes.npy --out out-{}.npy",
-                "energy {} probes.npy",
-            ]
-            for line in [*lines, "evaluate {}", "export {} {}.hopfield", "import copy-{} {}.hopfield"]:
-                names = (f"command-{width}-{number}" for number in range(3))
-
-                def run(line: str = line, names: Iterator[str] = names) -> None:
-                    words = [*HOPFIELD, *line.replace("{}", next(names)).split(), "--target", address]
-                    subprocess.run(words, cwd=folder, check=True, capture_output=True)
-
-                table.setdefault(line.split()[0], []).append(median_ms(run, runs=3))
-    print("| ms | small | large |\n|---|---|---|")
-    for command, times in table.items():
-        print(f"| `hopfield {command}` | {' | '.join(f'{each:,.0f}' for each in times)} |")
+def print_row(title: str, seconds: list[float | None]) -> None:
+    cells = ("" if each is None else f"{1000 * each:,.{0 if each >= 0.01 else 1}f}" for each in seconds)
+    print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
-def promises(
+def print_head(*columns: str) -> None:
+    print(f"| ms | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+
+
+def feature_table(
+    rng: np.random.Generator, client: hopfield.Client, ways: dict[str, Interface], word: str
+) -> None:
+    """Each interface on small and on large random patterns, and then the first on large correlated ones."""
+    inputs = random_patterns(rng, *SMALL), random_patterns(rng, *LARGE), correlated_patterns(rng, *LARGE)
+    first, *others = ways
+    print_head(f"Small: {first}", *others, f"Large: {first}", *others, f"Correlated: {first}")
+    for (title, small), (_, large), (_, correlated) in zip(
+        *(features(rng, client, patterns) for patterns in inputs), strict=True
+    ):
+        if word in title:
+            cells = [*itertools.product([small, large], ways.values()), (correlated, ways[first])]
+            print_row(title, [best_seconds(lambda: way(call())) for call, way in cells])  # noqa: B023
+
+
+def catalogue_column(rng: np.random.Generator, client: hopfield.Client, count: int) -> dict[str, float]:
+    name, codes = _new_name(), random_patterns(rng, 256, count)
+    labels = list(map(str, range(count)))
+    probes = noisy_probes(rng, codes, 1000)
+    turns = iter(range(0, count, count // 1000))
+
+    def recall() -> None:
+        client.recall(name, probes[0])
+
+    def add() -> None:
+        client.store(name, random_patterns(rng, 256, 1), labels=["added"], metadata=[{"new": True}])
+
+    def replace() -> None:
+        client.store(name, random_patterns(rng, 256, 1), labels=[labels[next(turns)]], replace=True)
+
+    steps: dict[str, Work] = {
+        "later recalls": recall,
+        "1,000 probes": lambda: client.recall_batch(name, probes),
+        "… `max_distance=32, top=1`": lambda: client.recall_batch(name, probes, max_distance=32, top=1),
+        "a page of 100": lambda: client.patterns(name, start=count // 2, count=100),
+        "look up a label": lambda: client.patterns(name, labels=[labels[-1]]),
+        "add one": add,
+        "replace one": replace,
+        "forget one": lambda: client.forget(name, labels[next(turns)]),
+    }
+    column = {
+        "store, with labels": _seconds(lambda: client.store(name, codes, labels=labels)),
+        "a worker's first recall": _seconds(recall),
+    }
+    column |= {title: statistics.median(_seconds(step) for _ in range(7)) for title, step in steps.items()}
+    after = [(replace(), _seconds(recall))[1] for _ in range(15)]
+    return column | {"the recall after a change": statistics.median(after)}
+
+
+def waits(
     rng: np.random.Generator, stack: LocalStack, client: hopfield.Client
 ) -> Iterator[tuple[str, float]]:
-    """Milliseconds."""
     patterns = random_patterns(rng, 1024, 100)
     probes = noisy_probes(rng, patterns, 1000)
     client.store("busy", patterns)
     huge = threading.Thread(target=client.recall_batch, args=("busy", np.tile(probes, (1500, 1))))
     huge.start()
-    waits: list[float] = []
+    times: list[float] = []
     while huge.is_alive():
-        waits += latencies(lambda probe: client.recall("busy", probe), probes[:10])
-    yield "one recall while a batch of 1,500,000 runs, 99th percentile", 1000 * np.percentile(waits, 99)
-
-    for count in (1000, 1_000_000):
-        name, patterns = f"dense-{count}", random_patterns(rng, 256, count)
-        yield f"store {count:,} patterns of 256 bits", median_ms(lambda: client.store(name, patterns), 1)  # noqa: B023
-        for what, step in _growing(rng, client, name, patterns[0]):
-            yield f"… {what}", step
+        times += latencies(lambda probe: client.recall("busy", probe), probes[:10])
+    yield "one recall while a batch of 1,500,000 runs, 99th percentile", np.percentile(times, 99)
 
     with ProcessGroup() as group:
-        began, heartbeat = time.perf_counter(), group.folder / "heartbeat"
+        heartbeat = group.folder / "heartbeat"
+        command = [*HOPFIELD, "worker", "--heartbeat-file", str(heartbeat)]
         env = plain_environment() | {"HOPFIELD_REDIS_URL": stack.redis_url}
-        wait_until(
-            heartbeat.exists,
-            [group.spawn([*HOPFIELD, "worker", "--heartbeat-file", str(heartbeat)], env=env)],
-        )
-        yield "a worker's start, with compiled kernels", 1000 * (time.perf_counter() - began)
+        started = _seconds(lambda: wait_until(heartbeat.exists, [group.spawn(command, env=env)]))
+        yield "a worker's start, with compiled kernels", started
 
 
-def _growing(
-    rng: np.random.Generator, client: hopfield.Client, name: str, probe: Any
-) -> Iterator[tuple[str, float]]:
-    def recall() -> None:
-        client.recall(name, probe)
-
-    yield "a worker's first recall", median_ms(recall, 1)
-    yield "later recalls", median_ms(recall, 50)
-    turns = [
-        (median_ms(lambda: client.store(name, random_patterns(rng, 256, 1)), 1), median_ms(recall, 1))
-        for _ in range(50)
-    ]
-    adding, recalling = np.median(turns, axis=0)
-    yield "adding one", adding
-    yield "the recall after that", recalling
-
-
-def main() -> None:
+def main(word: str = "") -> None:
     rng = np.random.default_rng()
     with threadpool_limits(1), service(CORES) as (stack, client):
-        client_table(rng, client, target(stack))
+        with interfaces(client, target(stack)) as ways:
+            feature_table(rng, client, ways, word)
+        if word:
+            return
         print()
-        command_table(rng, target(stack))
-        print("\n| | ms |\n|---|---|")
-        for what, milliseconds in promises(rng, stack, client):
-            print(f"| {what} | {milliseconds:,.1f} |")
+        print_head(*(f"{count:,} codes of 256 bits" for count in CATALOGUE_SIZES))
+        columns = [catalogue_column(rng, client, count) for count in CATALOGUE_SIZES]
+        for title in columns[0]:
+            print_row(title, [column[title] for column in columns])
+        print()
+        print_head("")
+        for title, seconds in waits(rng, stack, client):
+            print_row(title, [seconds])
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
