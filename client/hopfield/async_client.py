@@ -81,7 +81,7 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> Report:
         call = await asyncio.to_thread(
-            calls.store,
+            changes.store,
             name,
             patterns,
             labels=labels,
@@ -187,7 +187,7 @@ class AsyncClient:
         timeout: float | None = None,
     ) -> Network:
         call = await asyncio.to_thread(
-            calls.set_weights, name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
+            changes.set_weights, name, matrix, thresholds, neurons, patterns, labels, names, cropped, exist_ok
         )
         return await self._run(call, timeout)
 
