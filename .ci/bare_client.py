@@ -20,7 +20,7 @@ with hopfield.Client(sys.argv[1]) as client:
     assert (client.recall_batch("bare", probes).states == probes).all()
     assert (client.submit("bare", patterns).result().states == patterns).all()
     assert client.energy_batch("bare", patterns).shape == (5,)
-    assert client.get_weights("bare").matrix.shape == (256, 256)
+    assert client.get_weights("bare").matrix.shape == (len(patterns), 256)
 
 
 async def awaited() -> None:
