@@ -157,16 +157,24 @@ class Cluster(Replicated):
 
     def pair(self):
         """Half the time it is the queue's master, on which every call depends."""
-        masters = [node for node in self.rig.nodes if is_master(node)]
-        if self.draw.random() < 0.5:
-            masters = [
-                node for node in masters if holds(lambda node=node: node.redis.exists(keys.WORKERS) >= 0)
-            ]
+        wants_queue, masters = self.draw.random() < 0.5, []
+
+        def found():
+            """A master that has just restarted serves no key for a moment."""
+            nodes = filter(is_master, self.rig.nodes)
+            masters[:] = filter(_has_queue, nodes) if wants_queue else nodes
+            return masters
+
+        eventually(found, FAILOVER_SECONDS)
         master = self.draw.choice(masters)
         return master, self.rig.replica_of(master)
 
     def is_whole(self):
         return self.rig.cluster_is_whole()
+
+
+def _has_queue(node):
+    return holds(lambda: node.redis.exists(keys.WORKERS) >= 0)
 
 
 class OneAddress(Replicated):
