@@ -157,16 +157,9 @@ class Cluster(Replicated):
 
     def pair(self):
         """Half the time it is the queue's master, on which every call depends."""
-        wants_queue, masters = self.draw.random() < 0.5, []
-
-        def found():
-            """A master that has just restarted serves no key for a moment."""
-            nodes = filter(is_master, self.rig.nodes)
-            masters[:] = filter(_has_queue, nodes) if wants_queue else nodes
-            return masters
-
-        eventually(found, FAILOVER_SECONDS)
-        master = self.draw.choice(masters)
+        suits = _has_queue if self.draw.random() < 0.5 else is_master
+        # A master that has just restarted serves no key for a moment.
+        master = self.draw.choice(eventually(lambda: list(filter(suits, self.rig.nodes)), FAILOVER_SECONDS))
         return master, self.rig.replica_of(master)
 
     def is_whole(self):
@@ -174,7 +167,7 @@ class Cluster(Replicated):
 
 
 def _has_queue(node):
-    return holds(lambda: node.redis.exists(keys.WORKERS) >= 0)
+    return is_master(node) and holds(lambda: node.redis.exists(keys.WORKERS) >= 0)
 
 
 class OneAddress(Replicated):
