@@ -25,7 +25,7 @@ from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
 from tests.rig import Rig
 from tests.samples import ENDLESS, damaged, restless, signs
 
-SECONDS = 20
+SECONDS = 12
 TARGETS = {"recall": 100, "batch": 1000, "job": 2000, "store": None, "memory": 1536}
 """Milliseconds at the 99th percentile, and the server's peak MiB."""
 

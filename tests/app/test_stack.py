@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import subprocess
+import time
+import uuid
 from pathlib import Path
 
 import httpx
@@ -134,9 +136,14 @@ def test_up_refuses_new_data_while_its_disk_has_room_to_recall_and_delete(up, tm
         # Each recall is appended to Redis's file. Together these are more than the disk holds.
         for number in range(300):
             assert client.recall("big 0", patterns[number % 8]).label == str(number % 8)
+            # This disk's margin is a sixteenth of a real one's, so it is written to more slowly too.
+            time.sleep(0.02)
 
+        eventually(lambda: shutil.disk_usage(disk).free > 12 * 2**20)
         (disk / "someone else's").write_bytes(bytes(shutil.disk_usage(disk).free - 4 * 2**20))
         assert says(process, "the disk is nearly full")
+        # That line may be from an earlier moment, and the disk is looked at only now and then.
+        eventually(lambda: not stores(f"tiny {uuid.uuid4().hex}", [[1, 1]]))
         assert not stores("small", [[1, 1]])
         assert client.recall("small", [1, 0]).label == "0"
         for number in range(count):

@@ -82,7 +82,7 @@ def test_graded_neurons_can_oscillate():
 @pytest.mark.parametrize("rule", ["hebb", "ridge"])
 @pytest.mark.parametrize("response_bytes", [0, ROOM])
 def test_larger_networks_equal_the_reference(monkeypatch, rule, update, response_bytes):
-    monkeypatch.setattr("hopfield_core.engine.factored._MAX_RESPONSE_BYTES", response_bytes)
+    monkeypatch.setattr("hopfield_core.engine.factored_layout._MAX_RESPONSE_BYTES", response_bytes)
     rng = np.random.default_rng(1)
     patterns = random_spins(rng, 70, 700)
     memory, oracle = learn(rule, patterns)[1], reference.learn(rule, patterns)

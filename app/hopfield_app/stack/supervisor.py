@@ -13,7 +13,6 @@ from hopfield.wire.limits import MIB
 from hopfield_app.stack.processes import Child
 from hopfield_storage.redis.disk import DiskGuard, clear_rewrite_files
 
-POLL_SECONDS = 0.25
 # A child that keeps dying is started no more often than this.
 RESTART_SECONDS = 2.0
 
@@ -24,7 +23,7 @@ def supervising(redis: Child, redis_url: str, data_dir: Path, others: Sequence[C
     disk = _DiskWatch(redis_url, data_dir)
 
     def supervise() -> None:
-        while not done.wait(POLL_SECONDS):
+        while not done.wait(disk.guard.adjust_seconds):
             if _is_due(redis):
                 _say(f"Redis stopped, with {_free_space(data_dir)}. Its last words:\n{redis.last_words()}")
                 clear_rewrite_files(data_dir)

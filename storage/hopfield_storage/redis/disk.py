@@ -16,6 +16,7 @@ from hopfield.wire.limits import MIB
 from hopfield_storage.redis.connection import make_client, translated
 
 MARGIN_BYTES = 256 * MIB
+FASTEST_BYTES_PER_SECOND = 1024 * MIB
 # Redis's own default: rewrite when the file has doubled.
 REWRITE_PERCENTAGE = 100
 
@@ -24,13 +25,15 @@ class DiskGuard:
     def __init__(self, url: str, folder: Path) -> None:
         self._redis = make_client(redis, url)
         self._folder = folder
+        self._margin = min(MARGIN_BYTES, shutil.disk_usage(folder).total // 4)
+        self.adjust_seconds = max(0.01, self._margin / FASTEST_BYTES_PER_SECOND)
+        """How often to call `adjust`, so that writes cannot use the margin up in between."""
 
     def adjust(self) -> bool:
         """Fits Redis's limits to the space that is free now. Returns whether new data has any room."""
         with translated:
             info = self._redis.info("memory", "persistence")
-            disk = shutil.disk_usage(self._folder)
-            margin = min(MARGIN_BYTES, disk.total // 4)
+            disk, margin = shutil.disk_usage(self._folder), self._margin
             data = info["used_memory"] - info["used_memory_startup"]
             spare = disk.free + _size_of_rewrite_files(self._folder) - data - margin
             can_rewrite = spare > -margin
