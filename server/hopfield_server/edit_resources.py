@@ -46,7 +46,7 @@ class EditResources:
                 self._cancellation.check()
         finally:
             waiting.cancel()
-        self.stop.check()
+        self.stop.take_slot()
 
     async def _reserve(self, nbytes: int) -> None:
         # Two changes that each kept one claim while they waited for a larger could wait for each other.

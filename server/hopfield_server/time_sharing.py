@@ -1,7 +1,8 @@
 """Shares a server's cores among the threads that learn.
 
 Every change starts at once, so a small one never waits for large ones. One that has used up a slice
-of processor time must then hold a slot, of which there are few, and gives it up after each slice.
+of processor time, or has asked for much memory to learn in, must then hold a slot. There are few of
+those, and it gives its slot up after each slice.
 """
 
 import threading
@@ -56,6 +57,11 @@ class TimeSharedStop(Stop):
             while not self._place.wait(POLL_SECONDS):
                 super().check()
             self._slice_ends = time.thread_time() + SLICE_SECONDS
+
+    def take_slot(self) -> None:
+        """For work that is known to be heavy. Many first slices at once would crowd out all other calls."""
+        self._slice_ends = 0.0
+        self.check()
 
     def give_up_slot(self) -> None:
         """Call this at the end, and before waiting for anything else."""
