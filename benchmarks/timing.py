@@ -29,7 +29,7 @@ class Row:
     def __str__(self) -> str:
         """A line of a Markdown table."""
         times = f"{_rounded(self.ours * 1e6):>7} | {_rounded(self.theirs * 1e6):>7}"
-        verdict = f"{self.target:g}×{'' if self.ratio >= self.target else ', missed'}"
+        verdict = f"{round(self.target, 2):g}×{'' if self.ratio >= self.target else ', missed'}"
         return f"| {self.work:51} | {self.against:23} | {times} | {_rounded(self.ratio):>5}× | {verdict} |"
 
 
