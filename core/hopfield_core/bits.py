@@ -70,7 +70,9 @@ def real_values(rows: Bits, width: int) -> Floats:
 def real_rows(values: NDArray[Any]) -> Bits:
     """The reverse of `real_values`. Zero has two spellings in float32, and this always uses the same."""
     rows = np.zeros((len(values), word_count(32 * values.shape[1])), np.uint64)
-    rows.view(np.float32)[:, : values.shape[1]] = values.astype(np.float32) + np.float32(0)
+    singles = rows.view(np.float32)
+    singles[:, : values.shape[1]] = values
+    singles += np.float32(0)
     return rows
 
 

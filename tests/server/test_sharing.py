@@ -306,3 +306,13 @@ def test_a_learner_that_has_had_its_slice_waits_for_a_slot(monkeypatch):
         assert not wait([second], 0.2).done
         stop.set()
         assert isinstance(second.exception(), Stopped)
+
+
+def test_heavy_learning_waits_for_a_slot_before_its_first_slice():
+    slots = Slots(1)
+    holder = slots.join()
+    with ThreadPoolExecutor() as threads:
+        heavy = threads.submit(lambda: TimeSharedStop(Stop(), slots).take_slot())
+        assert not wait([heavy], 0.2).done
+        slots.leave(holder)
+        heavy.result()

@@ -36,7 +36,7 @@ def flagged(call: Emitter, flags: Any, bits: int) -> Any:
     return builder.icmp_signed("<", shifted, _constant(shifted, 0))
 
 
-def signed(call: Emitter, flags: Any, vector: Any) -> Any:
+def signed_floats(call: Emitter, flags: Any, vector: Any) -> Any:
     """Each four flags pick, from a table, the sign bits to flip in one register."""
     builder, module = call.builder, call.builder.module
     rows = [ir.Constant(_FOUR_WORDS, row) for row in _SIGN_BITS]
@@ -48,6 +48,15 @@ def signed(call: Emitter, flags: Any, vector: Any) -> Any:
     )
     signs = call.join([builder.load(builder.gep(table, [INT32(0), nibble])) for nibble in nibbles])
     return builder.bitcast(builder.xor(builder.bitcast(vector, signs.type), signs), vector.type)
+
+
+def signed_integers(call: Emitter, flags: Any, vector: Any) -> Any:
+    """Moves each element's flag into its sign. AVX2 can negate by another's sign, unless that is zero."""
+    builder, halves = call.builder, ir.VectorType(vector.type.element, 2)
+    copies = call.pick(builder.bitcast(builder.not_(flags), halves), [0] * 16 + [1] * 16)
+    moved = builder.shl(copies, ir.Constant(vector.type, 2 * [15 - place for place in range(16)]))
+    signs = builder.or_(moved, _constant(moved, 1))
+    return call.piecewise(16, lambda *parts: call.x86("avx2.psign.w", 16, *parts), vector, signs)
 
 
 def as_table(call: Emitter, entries: Any) -> Any:

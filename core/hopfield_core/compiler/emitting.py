@@ -74,7 +74,7 @@ class Emitter:
         return self.builder.bitcast(self.builder.gep(data, [self.scalar(1, types.int64)]), item.as_pointer())
 
     def llvm(self, name: str, *values: Any) -> Any:
-        """Emitter one of LLVM's own functions whose result has the type of its first argument."""
+        """Call one of LLVM's own functions whose result has the type of its first argument."""
         kind = values[0].type
         suffix = kind.intrinsic_name if kind == INT64 else f"v{kind.count}{kind.element.intrinsic_name}"
         signature = ir.FunctionType(kind, [value.type for value in values])
@@ -82,7 +82,7 @@ class Emitter:
         return self.builder.call(function, values)
 
     def x86(self, name: str, bits: int, *values: Any) -> Any:
-        """Emitter an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
+        """Emit an x86 instruction whose result, as wide as its arguments, has elements of so many bits."""
         first = values[0].type
         result = ir.VectorType(ir.IntType(bits), first.count * first.element.width // bits)
         signature = ir.FunctionType(result, [value.type for value in values])

@@ -57,6 +57,16 @@ def store(call: Emitter) -> Any:
     call.builder.store(call.values[2], call.address(call.values[2].type), align=1)
 
 
+@instruction(lambda array, start: types.none)
+def prefetch(call: Emitter) -> Any:
+    """prefetch(array, start): begins to fetch that element's cache line. It may lie outside the array."""
+    address = call.address(ir.IntType(8))
+    signature = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+    function = cgutils.get_or_insert_function(call.builder.module, signature, "llvm.prefetch.p0")
+    for_reading, into_second_level, as_data = INT32(0), INT32(2), INT32(1)
+    call.builder.call(function, [address, for_reading, into_second_level, as_data])
+
+
 @instruction(lambda array, group: types.int64)
 def load_flags(call: Emitter) -> Any:
     """load_flags(array, group): that group of 32 bits of the flattened array."""
@@ -87,11 +97,12 @@ def _flagged(call: Emitter, bits: int) -> Any:
 
 @instruction(lambda flags, vector: vector)
 def signed(call: Emitter) -> Any:
-    """signed(flags, vector): float64 values, negated in the elements that are not flagged."""
-    vector = call.values[1]
+    """signed(flags, vector): float64 or int16 values, negated in the elements that are not flagged."""
+    builder, vector, bits = call.builder, call.values[1], call.result.dtype.bitwidth
     if has_only_avx2():
-        return avx2.signed(call, call.scalar(0, types.uint32), vector)
-    return call.builder.select(_flagged(call, 64), vector, call.builder.fneg(vector))
+        emit = avx2.signed_floats if bits == 64 else avx2.signed_integers
+        return emit(call, call.scalar(0, types.uint32), vector)
+    return builder.select(_flagged(call, bits), vector, (builder.fneg if bits == 64 else builder.neg)(vector))
 
 
 @instruction(lambda entries: entries)
@@ -133,14 +144,19 @@ def convert(call: Emitter) -> Any:
 def add_byte_products(call: Emitter) -> Any:
     """add_byte_products(sums, unsigned, factors): adds to each int32 the dot product of four bytes.
 
-    Each element of `unsigned` holds four bytes from 0 to 255, and the number `factors` four from -64 to 64.
-    With larger ones, the 16-bit sums of AVX2 would overflow.
+    Each element of `unsigned` holds four bytes from 0 to 255, and the number `factors` four signed ones.
+    The first two factors must add up to between -128 and 128, and so must the last two: AVX2 adds their
+    products in 16 bits.
     """
     builder, (sums, unsigned, _) = call.builder, call.values
     factors = call.vector(2, call.result)
     if cpu_has("avx512vnni"):
         return call.piecewise(
             16, lambda *parts: call.x86("avx512.vpdpbusd.512", 32, *parts), sums, unsigned, factors
+        )
+    if cpu_has("avxvnni"):
+        return call.piecewise(
+            8, lambda *parts: call.x86("avx512.vpdpbusd.256", 32, *parts), sums, unsigned, factors
         )
     if cpu_has("avx2"):
         return builder.add(sums, avx2.byte_products(call, unsigned, factors))
@@ -162,8 +178,8 @@ def magnitude(call: Emitter) -> Any:
 
 @instruction(lambda vector: vector.dtype)
 def total(call: Emitter) -> Any:
-    """total(vector): the sum of floats."""
-    return call.fold(call.builder.fadd)
+    """total(vector): the sum of the numbers, in their own type."""
+    return call.fold(call.builder.fadd if isinstance(call.result, types.Float) else call.builder.add)
 
 
 @instruction(lambda vector: vector.dtype)

@@ -184,8 +184,7 @@ class FactoredWeights(NamedTuple):
             else:
                 response = load(self.response, start) if len(self.core) else self.column_spins(neuron, tile)
             store(self.coefficients, start, load(self.coefficients, start) + response * change)
-        # The extra 0.1% covers rounding.
-        self.int16_filter.error_bound[0] += 1.001 * abs(change) * self.response_bound
+        self.int16_filter.note_change(abs(change) * self.response_bound)
         self.is_seen[0] = False
 
     def mark_signs(self, target: Layer, stop: StopFlag) -> bool:
@@ -212,7 +211,7 @@ class FactoredWeights(NamedTuple):
         return total(terms) - self.diagonal[neuron] * value
 
     def is_stable(self, target: Layer, neuron: int) -> bool:
-        return self.int16_filter.margins[neuron] > self.int16_filter.error_bound[0]
+        return self.int16_filter.proves_stable(self.coefficients, self.columns, target, neuron)
 
     def coupling_energy(self, target: Layer) -> float:
         counted = target.width - count_bits(target.ignored)

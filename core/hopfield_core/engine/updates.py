@@ -65,10 +65,11 @@ def sweep(
     if settings.update == STRONGEST:
         count = _list_pending_flips(layer, weights, orders, settings.stop)
     order = orders.table[orders.arrange(settings.update, iteration.seed, iteration.number, count)]
-    changed, all_known = 0, layer.first_unknown() < 0
+    # Under `strongest`, nearly every neuron in the order will flip, so a test for the opposite is wasted.
+    changed, may_skip = 0, settings.update != STRONGEST and layer.first_unknown() < 0
     for place in range(count):
         neuron = non_negative(order[place])
-        if all_known and weights.is_stable(layer, neuron):
+        if may_skip and weights.is_stable(layer, neuron):
             continue
         if settings.has_mask and not bit(layer.free, neuron):
             continue

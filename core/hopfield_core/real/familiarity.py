@@ -26,21 +26,24 @@ def judge(space: Space, probes: Floats, known: Known, rankings: Rankings) -> NDA
     patterns = space.values(nearest)
     to_rivals = rankings.losses[:, 1 : RIVALS + 1]
     separations = space.losses(patterns, known, rankings.positions[:, 1 : RIVALS + 1])
-    typical = typical_losses(space, probes, known, own)
+    from_zero = np.zeros(len(probes))
     # With no other pattern to go by, a vector of zeros is the rival.
     if len(alone := np.flatnonzero(~separations.any(axis=1))):
         to_rivals, separations = (np.pad(each, [(0, 0), (0, 1)]) for each in (to_rivals, separations))
         to_rivals[alone, -1], separations[alone, -1] = (
             _loss_from_zero(space, each[alone], rows_of(known, alone)) for each in (probes, patterns)
         )
-        typical[alone] = np.maximum(typical[alone], to_rivals[alone, -1])
+        from_zero[alone] = to_rivals[alone, -1]
     counts, any_count = separations > 0, separations.any(axis=1)
     is_close = ((4 * own < separations) | ~counts).all(axis=1)
     stays_beside = ((np.abs(to_rivals - own - separations) < _MAX_DRIFT * separations) | ~counts).all(axis=1)
     is_familiar = (own[:, 0] == 0) | (any_count & (is_close | stays_beside))
-    is_similar = (own[:, 0] < _SIMILAR_RATIO**2 * typical) & ~_is_blank(probes, known)
-    verdicts = np.where(is_similar, FamiliarityCode.SIMILAR, FamiliarityCode.UNFAMILIAR).astype(np.uint8)
-    verdicts[is_familiar] = FamiliarityCode.FAMILIAR
+    verdicts = np.full(len(probes), FamiliarityCode.FAMILIAR, np.uint8)
+    if len(rest := np.flatnonzero(~is_familiar)):
+        others, masks = probes[rest], rows_of(known, rest)
+        typical = np.maximum(typical_losses(space, others, masks, own[rest]), from_zero[rest])
+        is_similar = (own[rest, 0] < _SIMILAR_RATIO**2 * typical) & ~_is_blank(others, masks)
+        verdicts[rest] = np.where(is_similar, FamiliarityCode.SIMILAR, FamiliarityCode.UNFAMILIAR)
     if known is not None:
         verdicts[np.broadcast_to(~known.any(axis=1), len(probes))] = FamiliarityCode.UNFAMILIAR
     return verdicts

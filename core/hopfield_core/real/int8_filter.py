@@ -21,9 +21,11 @@ from ..compiler.simd import (
     broadcast,
     convert,
     element,
+    first_flags,
     is_set,
     load,
     lowest_bit,
+    prefetch,
     tile_count,
 )
 from ..engine.inputs import StopFlag
@@ -34,11 +36,13 @@ from .losses import COSINE, Comparison, Rankings, consider
 MAX_WIDTH = 2**17
 """Beyond this, a sum of products could overflow 32 bits."""
 
-_PATTERN_STEPS, _PROBE_STEPS = 127, 63  # `add_byte_products` takes probes of 7 bits
+_MOST_STEPS = 127
 _OFFSET = 128  # added to the patterns' steps, which it takes unsigned
 _ROUNDING = 1e-9  # a generous bound on the relative error of float64 sums
-_GROUP = 64
-_MAX_CANDIDATES = 4096
+_GROUP = 128
+_FEWEST_OF_EIGHT = 4  # fewer probes are faster one by one
+_MAX_CANDIDATES = 256
+_LINE = 16  # numbers of 32 bits in a cache line
 _UNIT, _SQUARE, _LENGTH, _RESIDUAL, _STEP_SUM = range(5)
 
 
@@ -57,19 +61,29 @@ class Candidates(NamedTuple):
     lengths: Indices
 
 
-def _quantise(values: Floats, most: int) -> tuple[NDArray[np.int8], Floats]:
-    units = np.maximum(np.abs(values).max(axis=1), 1e-300) / most
-    whole = np.rint(values / units[:, None])
+def _largest(rows: Floats) -> Floats:
+    return np.asarray(np.maximum(rows.max(axis=1, initial=1e-300), -rows.min(axis=1, initial=0)))
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def _quantise(values: Floats, *, in_pairs: bool) -> tuple[NDArray[np.int8], Floats]:
+    """With `in_pairs`, the sum of each two neighbours fits a byte too, as `add_byte_products` needs."""
+    largest = _largest(values)
+    if in_pairs:
+        largest = np.maximum(largest, _largest(values[:, :-1:2] + values[:, 1::2]))
+    units = largest / _MOST_STEPS
+    whole = values * (1 / units[:, None])
+    np.rint(whole, out=whole)
     steps = np.zeros((len(values), (values.shape[1] + 3) // 4 * 4), np.int8)
     steps[:, : values.shape[1]] = whole
-    residuals = values - whole * units[:, None]
-    squares, residual = (
-        np.einsum("ij,ij->i", values, values),
-        np.sqrt(np.einsum("ij,ij->i", residuals, residuals)),
-    )
-    return steps, np.array(
-        [units, squares * (1 - _ROUNDING), np.sqrt(squares) + residual, residual, whole.sum(axis=1)]
-    )
+    step_sums, squares = whole.sum(axis=1), _squares(values)
+    whole *= units[:, None]
+    residual = np.sqrt(_squares(np.subtract(values, whole, out=whole)))
+    sizes = units, squares * (1 - _ROUNDING), np.sqrt(squares) + residual, residual, step_sums
+    return steps, np.array(sizes)
 
 
 class Int8Patterns:
@@ -87,19 +101,20 @@ class Int8Patterns:
     def rank(self, patterns: PatternSet, comparison: Comparison, rankings: Rankings, stop: Stop) -> None:
         self._cover(patterns, stop)
         steps, sizes = _quantise(
-            self._compared(comparison.states[:, : patterns.width]) - self._centre, _PROBE_STEPS
+            self._compared(comparison.states[:, : patterns.width]) - self._centre, in_pairs=True
         )
         shape = min(_GROUP, len(steps)), _MAX_CANDIDATES
         candidates = Candidates(np.empty(shape), np.empty(shape, np.int64), np.zeros(_GROUP, np.int64))
-        probes = Quantised(steps.view(np.int32), sizes)
+        # The last eight probes are filled up with zeros.
+        filling = np.zeros((-len(steps) % 8, steps.shape[1]), np.int8)
+        probes = Quantised(np.concatenate([steps, filling]).view(np.int32), sizes)
         _rank_filtered(comparison, self._quantised, probes, candidates, rankings, stop.flag)
 
     def _compared(self, values: Floats) -> Floats:
         """1 - cos is half the squared distance between unit vectors."""
         if self._kind != COSINE:
             return values
-        lengths: Floats = np.sqrt(np.einsum("ij,ij->i", values, values))
-        return values / np.maximum(lengths, 1e-300)[:, None]
+        return values / np.maximum(np.sqrt(_squares(values)), 1e-300)[:, None]
 
     def _cover(self, patterns: PatternSet, stop: Stop) -> None:
         """Quantise the rows that were added since the last call."""
@@ -109,7 +124,7 @@ class Int8Patterns:
                 stop.check()
                 rows = np.arange(first + block.start, first + block.stop)
                 values = self._compared(real_values(patterns.rows[rows], patterns.width)) - self._centre
-                steps, self._quantised.sizes[:, rows] = _quantise(values, _PATTERN_STEPS)
+                steps, self._quantised.sizes[:, rows] = _quantise(values, in_pairs=False)
                 unsigned = steps.view(np.uint8) + np.uint8(_OFFSET)
                 self._quantised.steps[rows // VECTOR_SIZE, :, rows % VECTOR_SIZE] = unsigned.view(np.int32)
                 self._filled = first + block.stop
@@ -123,20 +138,26 @@ def _limit(comparison: Comparison, rankings: Rankings, row: int) -> float:
 
 
 @kernel
-def _refine(comparison: Comparison, candidates: Candidates, rankings: Rankings, row: int) -> None:
-    """Compare a probe's candidates exactly, lowest floor first, until the rest cannot matter."""
+def _refine(comparison: Comparison, candidates: Candidates, rankings: Rankings, row: int, left: int) -> None:
+    """Compare a probe's candidates exactly, lowest floor first, until at most `left` could still matter."""
     floors, positions = candidates.floors[row % _GROUP], candidates.positions[row % _GROUP]
-    length, candidates.lengths[row % _GROUP] = candidates.lengths[row % _GROUP], 0
-    while length:
-        limit, kept, lowest = _limit(comparison, rankings, row), 0, 0
+    length = candidates.lengths[row % _GROUP]
+    while length > left:
+        limit, kept, lowest, lowest_floor = _limit(comparison, rankings, row), 0, 0, np.inf
         for place in range(length):
-            floors[kept], positions[kept] = floors[place], positions[place]
-            lowest = kept if floors[kept] < floors[lowest] else lowest
-            kept += floors[kept] <= limit
-        if kept:
+            floor = floors[place]
+            floors[kept], positions[kept] = floor, positions[place]
+            lowest, lowest_floor = kept if floor < lowest_floor else lowest, min(floor, lowest_floor)
+            kept += floor <= limit
+        length = kept
+        if length > left:
+            # Waiting for memory is the slow part, so the whole pattern is asked for at once.
+            for start in range(0, comparison.width, _LINE):
+                prefetch(comparison.values, positions[lowest] * comparison.values.shape[1] + start)
             consider(comparison, rankings, row, positions[lowest])
-            floors[lowest], positions[lowest] = floors[kept - 1], positions[kept - 1]
-        length = max(kept - 1, 0)
+            length -= 1
+            floors[lowest], positions[lowest] = floors[length], positions[length]
+    candidates.lengths[row % _GROUP] = length
 
 
 @inline
@@ -157,8 +178,10 @@ def _collect(
     most = most + load(patterns.sizes, _RESIDUAL * stride + start) * own[_LENGTH, row]
     most = most + load(patterns.sizes, _LENGTH * stride + start) * own[_RESIDUAL, row]
     floors = load(patterns.sizes, _SQUARE * stride + start) + own[_SQUARE, row] - most * 2.0
-    near = ~(floors > _limit(comparison, rankings, row)) & comparison.stored.occupied(tile)
-    slot = row % _GROUP
+    far = floors > _limit(comparison, rankings, row)
+    if far == first_flags(VECTOR_SIZE):
+        return
+    near, slot = ~far & comparison.stored.occupied(tile), row % _GROUP
     while near:
         place, length = lowest_bit(near), candidates.lengths[slot]
         candidates.floors[slot, length], candidates.positions[slot, length] = (
@@ -168,7 +191,37 @@ def _collect(
         candidates.lengths[slot] = length + 1
         near &= near - 1
     if candidates.lengths[slot] > _MAX_CANDIDATES - VECTOR_SIZE:
-        _refine(comparison, candidates, rankings, row)
+        # Nearer patterns may yet come and rule the rest out, so this only makes room.
+        _refine(comparison, candidates, rankings, row, _MAX_CANDIDATES // 4)
+
+
+@inline
+def _products(patterns: Quantised, tile: int, probe: NDArray[np.int32]) -> Vector:
+    """Of one probe's steps with those of a tile."""
+    sums = broadcast(np.int32(0))
+    for four in range(len(probe)):
+        steps = load(patterns.steps, (tile * len(probe) + four) * VECTOR_SIZE)
+        sums = add_byte_products(sums, steps, probe[four])
+    return sums
+
+
+@inline
+def _eight_products(patterns: Quantised, tile: int, probes: NDArray[np.int32], turn: int) -> Vector:
+    """The same for eight probes, which share each load and keep the multipliers busy.
+
+    Meanwhile each `turn` at a tile fetches another eighth of the next one.
+    """
+    fours = probes.shape[1]
+    ahead = ((tile + 1) * VECTOR_SIZE + turn % 8 * 4) * fours
+    a = b = c = d = e = f = g = h = broadcast(np.int32(0))
+    for four in range(fours):
+        prefetch(patterns.steps, ahead + 4 * four)
+        steps = load(patterns.steps, (tile * fours + four) * VECTOR_SIZE)
+        a, b = add_byte_products(a, steps, probes[0, four]), add_byte_products(b, steps, probes[1, four])
+        c, d = add_byte_products(c, steps, probes[2, four]), add_byte_products(d, steps, probes[3, four])
+        e, f = add_byte_products(e, steps, probes[4, four]), add_byte_products(f, steps, probes[5, four])
+        g, h = add_byte_products(g, steps, probes[6, four]), add_byte_products(h, steps, probes[7, four])
+    return a, b, c, d, e, f, g, h
 
 
 @entry
@@ -180,28 +233,21 @@ def _rank_filtered(
     rankings: Rankings,
     stop: StopFlag,
 ) -> None:
-    count, fours = probes.steps.shape
+    count = len(comparison.states)
     for group in range(0, count, _GROUP):
         end = min(group + _GROUP, count)
         for tile in range(comparison.stored.tile_total()):
             if is_set(stop):
                 return
-            # Four probes share each load of the patterns, and keep the multipliers busy.
-            for row in range(group, end - 3, 4):
-                a = b = c = d = broadcast(np.int32(0))
-                first, second = probes.steps[row], probes.steps[row + 1]
-                third, fourth = probes.steps[row + 2], probes.steps[row + 3]
-                for four in range(fours):
-                    steps = load(patterns.steps, (tile * fours + four) * VECTOR_SIZE)
-                    a, b = add_byte_products(a, steps, first[four]), add_byte_products(b, steps, second[four])
-                    c, d = add_byte_products(c, steps, third[four]), add_byte_products(d, steps, fourth[four])
-                for offset, products in enumerate((a, b, c, d)):
-                    _collect(comparison, patterns, probes, candidates, rankings, tile, row + offset, products)
-            for row in range(end - (end - group) % 4, end):
-                products, own = broadcast(np.int32(0)), probes.steps[row]
-                for four in range(fours):
-                    steps = load(patterns.steps, (tile * fours + four) * VECTOR_SIZE)
-                    products = add_byte_products(products, steps, own[four])
-                _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
+            for first in range(group, end, 8):
+                if end - first < _FEWEST_OF_EIGHT:
+                    for row in range(first, end):
+                        products = _products(patterns, tile, probes.steps[row])
+                        _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
+                    continue
+                eight = _eight_products(patterns, tile, probes.steps[first : first + 8], first // 8)
+                for row, products in enumerate(eight, first):
+                    if row < end:
+                        _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
         for row in range(group, end):
-            _refine(comparison, candidates, rankings, row)
+            _refine(comparison, candidates, rankings, row, 0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Floats, Indices
+from ..bits import Floats, Indices, blocks
 from ..runs import Options
 from ..stop import Stop
 from .losses import COSINE, DOT, EUCLIDEAN
@@ -59,6 +59,13 @@ def pull(
     return Pull(targets, patterns, energies + 0.0)
 
 
+def _largest_moves(before: Floats, after: Floats) -> Floats:
+    moves = np.empty(len(before))
+    for rows in blocks(*before.shape):
+        moves[rows] = np.abs(after[rows] - before[rows]).max(axis=1)
+    return moves
+
+
 def settle(
     space: Space, probes: Floats, known: Known, clamped: Known, nearest: Indices, options: Options, stop: Stop
 ) -> RealEnds:
@@ -69,28 +76,33 @@ def settle(
     stays_nearest = space.attraction == EUCLIDEAN or (space.attraction == COSINE and known is None)
     states, reached = probes.copy(), np.full(count, -1)
     iterations, is_stable = np.zeros(count, np.uint32), np.zeros(count, bool)
-    active = np.arange(count)
+    active, before = np.arange(count), probes
     has_gaps = np.broadcast_to(known is not None and ~known.all(axis=1), count)
-    step = pull(space, states, known, beta, stop, None if space.attraction == DOT else nearest)
+    step = pull(space, probes, known, beta, stop, None if space.attraction == DOT else nearest)
     energies, steps = step.energies.copy(), [(active, probes, step.energies)]
     for iteration in range(1, int(options.max_iterations) + 1):
-        before, held = states[active], rows_of(clamped, active)
+        held = rows_of(clamped, active)
         after = step.targets if held is None else np.where(held, before, step.targets)
-        done = np.abs(after - before).max(axis=1) <= tolerance
+        moves = _largest_moves(before, after)
+        done = moves <= tolerance
         if iteration == 1:
             done &= ~has_gaps
         states[active], reached[active] = after, step.patterns
         iterations[active], is_stable[active] = iteration, done
-        step = pull(space, after, None, beta, stop, nearest[active] if stays_nearest else None)
+        # States that have not moved at all are pulled as they were before.
+        if iteration == 1 or moves.any():
+            step = pull(space, after, None, beta, stop, nearest[active] if stays_nearest else None)
         energies[active] = step.energies
         if iteration == 1:
             # A part of a state has no energy to compare with the whole's, so it gets that of its completion.
             steps[0][2][has_gaps] = step.energies[has_gaps]
         if options.trace:
             steps.append((active, after, step.energies))
-        active, step = active[~done], Pull._make(column[~done] for column in step)
-        if not len(active):
+        if done.all():
             break
+        before = after
+        if done.any():
+            active, before, step = active[~done], after[~done], Pull._make(column[~done] for column in step)
     if not options.trace:
         return RealEnds(states, reached, is_stable, iterations, energies, None, None)
     runs, trace_states, trace_energies = map(np.concatenate, zip(*steps, strict=True))

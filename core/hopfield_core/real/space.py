@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bits import Floats, Indices, blocks, real_values
+from ..compiler.arrays import kernel_array
 from ..compiler.simd import VECTOR_SIZE, tile_count
 from ..patterns import PatternSet
 from ..stop import Stop
@@ -122,6 +123,8 @@ class Space:
         )
 
     def _padded(self, rows: Floats | NDArray[np.bool_]) -> Floats:
+        if self.patterns.width % VECTOR_SIZE == 0:
+            return kernel_array(rows, np.float64)
         padded = np.zeros((len(rows), VECTOR_SIZE * tile_count(self.patterns.width)))
         padded[:, : self.patterns.width] = rows
         return padded
