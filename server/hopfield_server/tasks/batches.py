@@ -19,7 +19,7 @@ TASK_SECONDS = 0.05
 # Sharing less work than this among the workers would take longer than leaving it to one.
 SHORTEST_TASK_SECONDS = 0.002
 # The patterns are read from memory once for all the states of a task, so tasks should not be tiny.
-FEWEST_ROWS = 64
+FEWEST_ROWS = 128
 
 
 class BatchPlanner(Planner[Request]):

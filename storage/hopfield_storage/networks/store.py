@@ -16,6 +16,7 @@ from hopfield.wire.errors import quoted
 from hopfield_core import Stop, Stopped
 from hopfield_storage.networks.listing import NetworkLister
 from hopfield_storage.networks.versions import (
+    CHUNK_BYTES,
     Draft,
     Version,
     VersionExpired,
@@ -36,7 +37,7 @@ TURN_MS = 3000
 STAGING_SECONDS = 10
 SLOWEST_UPLOAD = 2e6
 # Redis serves nobody else while it copies a trip's chunks, or syncs them to disk.
-CHUNKS_PER_TRIP = 2
+TRIP_BYTES = 2 * CHUNK_BYTES
 # Reading a gap of this many bytes between two ranges costs about as much as a second command.
 LARGEST_GAP = 4096
 
@@ -71,9 +72,9 @@ class NetworkStore:
     def read(self, version: Version, chunks: Sequence[records.Chunk]) -> Iterator[bytes]:
         """The data of some of a version's chunks. Raises `VersionExpired` if it was replaced and not held."""
         name = version.network.name
-        for start in range(0, len(chunks), CHUNKS_PER_TRIP):
+        for trip in _trips([chunk.size for chunk in chunks]):
             with translated:
-                found = self._redis.mget(_chunk_keys(name, chunks[start : start + CHUNKS_PER_TRIP]))
+                found = self._redis.mget(_chunk_keys(name, chunks[trip]))
             if None in found:
                 raise self._missing(version)
             yield from found
@@ -245,14 +246,28 @@ class NetworkStore:
         """Uploads the chunks, but returns the last pipeline unsent: the commit shares its disk sync."""
         seconds = STAGING_SECONDS + round(sum(map(len, data.values())) / SLOWEST_UPLOAD)
         pipeline = self._redis.pipeline(transaction=False)
-        for number, (chunk_id, payload) in enumerate(data.items(), 1):
-            pipeline.set(keys.chunk(name, chunk_id), payload, ex=seconds)
-            if number % CHUNKS_PER_TRIP == 0:
+        chunks = list(data.items())
+        for trip in _trips([len(payload) for _, payload in chunks]):
+            if trip.start:
                 with translated:
                     pipeline.execute()
                 stop.check()
+            for chunk_id, payload in chunks[trip]:
+                pipeline.set(keys.chunk(name, chunk_id), payload, ex=seconds)
         stop.check()
         return pipeline
+
+
+def _trips(sizes: Sequence[int]) -> Iterator[slice]:
+    """Groups consecutive chunks. Each trip that writes waits for the disk, so small chunks share one."""
+    start = total = 0
+    for end, size in enumerate(sizes):
+        if total and total + size > TRIP_BYTES:
+            yield slice(start, end)
+            start, total = end, 0
+        total += size
+    if sizes:
+        yield slice(start, len(sizes))
 
 
 def _chunk_keys(name: str, chunks: Iterable[records.Chunk]) -> list[str]:

@@ -36,12 +36,17 @@ class Replication:
         self._rewrite_expiry = Script(redis, "redis", "rewrite_expiry")
         self._promotions: dict[str, tuple[object, float]] = {}
         """For each promoted master's `replicated_key`: its replication id, and when that was first seen."""
+        self._needed: dict[str, int] = {}
+        """For each master's `replicated_key`: how many replicas it needed when it was last asked."""
 
     def require(self, key: str) -> None:
         """Raises before a write to `key` that could not be confirmed, so that it is not made at all."""
         if self._min_replicas != 0:
             with translated:
-                self.replicas_needed(find_master(self._redis, key))
+                master = find_master(self._redis, key)
+                # A master that needed no replica is spared this round trip, since `confirm` asks again.
+                if self._needed.get(master.replicated_key) != 0:
+                    self.replicas_needed(master)
 
     def confirm(self, receipt: str) -> None:
         """Returns once enough replicas have the write that made `receipt`, which is a key that expires.
@@ -83,6 +88,7 @@ class Replication:
         needed = self._min_replicas
         if needed is None:
             needed = self._default(master, info, replicated_id)
+        self._needed[master.replicated_key] = needed
         if "connected_slaves" in info and (online := _online_replicas(info)) < needed:
             raise Unavailable(
                 f"Redis has {online} of the {needed} replicas that a write needs to survive a failover: "
