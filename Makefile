@@ -7,7 +7,7 @@ DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2
 
-.PHONY: demo test test-page test-quick test-generic lint bench bench-avx2 familiarity theory chaos soak stubs
+.PHONY: demo test test-page test-quick test-generic test-avx2 lint bench bench-avx2 familiarity theory chaos soak stubs
 
 demo: .venv/has-server
 	@$(BIN)/hopfield demo
@@ -27,6 +27,10 @@ test-quick: .venv/has-dev
 # The same bits are promised on any CPU, so the kernels are also tested without vector extensions.
 test-generic: .venv/has-dev
 	NUMBA_CPU_NAME=generic $(BIN)/pytest --hypothesis-profile=quick tests/core
+
+# AVX2 has instructions of its own, which a CPU with AVX-512 would otherwise never run.
+test-avx2: .venv/has-dev
+	$(AVX2) $(BIN)/pytest --hypothesis-profile=quick tests/core
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

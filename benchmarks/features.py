@@ -65,9 +65,12 @@ def features(rng: np.random.Generator, client: hopfield.Client, patterns: Spins)
     def stored(states: Any, **options: Any) -> str:
         name = _new_name()
         client.store(name, states, **options)
-        # Enough tasks for every worker to load the network.
+        return loaded(name, states[0])
+
+    def loaded(name: str, probe: Any) -> str:
+        """Gives the workers enough tasks for each to load the network."""
         for _ in range(2 * CORES):
-            client.recall(name, states[0])
+            client.recall(name, probe)
         return name
 
     def same(method: str, network: str | None, data: Any = None, **options: Any) -> Callable[[], Call]:
@@ -104,7 +107,7 @@ def features(rng: np.random.Generator, client: hopfield.Client, patterns: Spins)
     yield "… `ridge`, masks", batch(ridge, probes, known=known)
     yield "… `ridge`, `gain`, 50 probes", batch(ridge, probes[:50], gain=4)
     yield "… `ridge`, 3 temperatures, 50 probes", batch(ridge, probes[:50], temperature=[0.3, 0.2, 0.1])
-    yield "… given weights", batch(given, probes)
+    yield "… given weights", batch(loaded(given, probes[0]), probes)
     yield "… real values", batch(real, real_probes)
     yield "… real values, `beta`", batch(real, real_probes, beta=0.01)
     yield "energy_batch", same("energy_batch", dense, probes)

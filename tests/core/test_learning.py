@@ -37,8 +37,10 @@ def test_storkey_over_several_blocks_of_patterns(rng):
 
 
 @pytest.mark.parametrize(("count", "width"), [(20, 12), (1, 2), (6, 12), (15, 70), (270, 540)])
-def test_logistic_reaches_the_minimum_of_its_loss(rng, count, width):
-    x = damaged(rng, np.ones((count, width)), 0.3)
+@pytest.mark.parametrize("families", [1, 4])
+def test_logistic_reaches_the_minimum_of_its_loss(rng, count, width, families):
+    parents = np.vstack([np.ones(width), random_spins(rng, families - 1, width)])
+    x = damaged(rng, parents[np.arange(count) % families], 0.3 / families)
     x = np.unique(x, axis=0)
     weights = weights_of(*learn("logistic", x))
     mean = x.mean(axis=0)

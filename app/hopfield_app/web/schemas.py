@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeAliasType
 
 from hopfield import Names, Neurons, Rule, Similarity, Update
@@ -17,7 +18,15 @@ else:
     ]
     # Without fail_fast, a body of a million wrong values would make a million complaints.
     _Items = Field(fail_fast=True, description="An array, as nested lists. In a probe, null is unknown.")
-    Numbers = TypeAliasType("Numbers", Annotated[list[_Item], _Items])
+    # A list of one type is read three times as fast, so those are tried first.
+    _Uniform = [
+        SkipJsonSchema[Annotated[list[kind], Field(fail_fast=True)]]
+        for kind in (StrictInt, StrictFloat, StrictBool)
+    ]
+    Numbers = TypeAliasType(
+        "Numbers",
+        Annotated[Union[*_Uniform, Annotated[list[_Item], _Items]], Field(union_mode="left_to_right")],
+    )
 
 
 def _as_array(values: list[Any]) -> Any:

@@ -22,12 +22,15 @@ VECTORS_HELD = 2 * _REMEMBERED_STEPS + 7
 Objective = Callable[[Floats], tuple[float, Floats]]
 """The loss at a point, and its gradient."""
 
+Preconditioner = Callable[[Floats], Floats]
+"""Multiplies by a rough inverse of the Hessian, of any scale. It must leave its argument as it is."""
+
 
 def dot(left: Floats, right: Floats) -> float:
     return float(np.vdot(left[0], right[-1]))
 
 
-def minimise(objective: Objective, point: Floats) -> Floats:
+def minimise(objective: Objective, point: Floats, precondition: Preconditioner | None = None) -> Floats:
     """The minimum of a strictly convex function. The starting point is overwritten."""
     loss, gradient = objective(point)
     goal = _GRADIENT_DROP**2 * dot(gradient, gradient)
@@ -35,7 +38,7 @@ def minimise(objective: Objective, point: Floats) -> Floats:
     for _ in range(_MAX_STEPS):
         if dot(gradient, gradient) <= goal:
             break
-        step = _newton_step(gradient, steps)
+        step = _newton_step(gradient, steps, precondition or (lambda vector: vector))
         while (trial := objective(point + step))[0] > loss + 1e-4 * dot(gradient, step):
             step /= 4
         gradient_change = np.subtract(trial[1], gradient, out=gradient)
@@ -48,16 +51,20 @@ def minimise(objective: Objective, point: Floats) -> Floats:
     return point
 
 
-def _newton_step(gradient: Floats, steps: deque[tuple[Floats, Floats, float]]) -> Floats:
+def _newton_step(
+    gradient: Floats, steps: deque[tuple[Floats, Floats, float]], precondition: Preconditioner
+) -> Floats:
     """-H⁻¹ gradient, for the Hessian H that the remembered steps suggest."""
     if not steps:
-        return -gradient / math.sqrt(dot(gradient, gradient))
+        direction = precondition(gradient)
+        return -direction / math.sqrt(dot(direction, direction))
     direction, shares = -gradient, []
     for step, gradient_change, curvature in reversed(steps):
         shares.append(dot(step, direction) / curvature)
         _add(direction, -shares[-1], gradient_change)
     _, gradient_change, curvature = steps[-1]
-    direction *= curvature / dot(gradient_change, gradient_change)
+    direction = precondition(direction)
+    direction *= curvature / dot(gradient_change, precondition(gradient_change))
     for step, gradient_change, curvature in steps:
         _add(direction, shares.pop() - dot(gradient_change, direction) / curvature, step)
     return direction

@@ -14,10 +14,11 @@ import numpy as np
 
 from ..bits import Floats, blocks, spins
 from ..weight_matrix import WeightMatrix, mirror_upper_triangle
-from .lbfgs import VECTORS_HELD, dot, minimise
+from .lbfgs import VECTORS_HELD, Preconditioner, dot, minimise
 from .training import LayerWeights, TrainingSet
 
 PENALTY = 0.1
+_STRONG_VARIANCE = 3  # times the mean. Random patterns have no axis as strong
 
 
 def logistic(training: TrainingSet) -> LayerWeights:
@@ -75,8 +76,10 @@ def _search_coefficients(training: TrainingSet) -> tuple[Floats, Floats, Floats]
     mean = training.mean_pattern()
     x = spins(training.source.rows, slice(0, width))
     centred = x - mean
+    overlaps = centred @ centred.T
+    precondition = _preconditioner(centred, overlaps)
     # Adding 2 to every overlap adds b to the fields.
-    overlaps = centred @ centred.T + 2
+    overlaps += 2
 
     def objective(point: Floats) -> tuple[float, Floats]:
         loss, gradient = PENALTY / 2 * dot(point, point), np.empty_like(point)
@@ -93,7 +96,7 @@ def _search_coefficients(training: TrainingSet) -> tuple[Floats, Floats, Floats]
             fields[rows] -= centred[rows] * diagonal
         return loss, gradient
 
-    coefficients = minimise(objective, np.zeros((2, count, width)))[0]
+    coefficients = minimise(objective, np.zeros((2, count, width)), precondition)[0]
     left, right = np.concatenate([centred, coefficients]), np.concatenate([coefficients, centred])
     matrix = np.empty((width, width))
     for rows in blocks(width, width):
@@ -101,3 +104,35 @@ def _search_coefficients(training: TrainingSet) -> tuple[Floats, Floats, Floats]
         np.matmul(left[:, rows].T, right[:, rows.start :], out=matrix[rows, rows.start :])
     mirror_upper_triangle(matrix)
     return matrix, 2 * coefficients.sum(axis=0), mean
+
+
+def _preconditioner(centred: Floats, overlaps: Floats) -> Preconditioner | None:
+    """For the search for A. Without it, correlated patterns take several times as many steps.
+
+    They vary far more along a few principal axes than along the others. The loss curves along the weights
+    between axes i and j by about 1 + e_i + e_j, where e is an axis's excess over the mean variance. So this
+    divides those weights by that, by taking a `cut` off W for each strong axis.
+    """
+    variances, mixtures = np.linalg.eigh(overlaps)
+    strong = variances > _STRONG_VARIANCE * variances.mean()
+    if not strong.any():
+        return None
+    mixtures = mixtures[:, strong] / np.sqrt(variances[strong])
+    axes = mixtures.T @ centred
+    loadings = centred @ axes.T
+    excess = variances[strong, np.newaxis] / variances.mean() - 1
+    share = excess / (1 + excess)
+    # The weights between two strong axes are cut from both sides, and by the sum of their excesses.
+    correction = (excess + excess.T) / (1 + excess + excess.T) / 2 - share
+
+    def precondition(vector: Floats) -> Floats:
+        along_axes = mixtures.T @ vector[1]
+        cut = share * along_axes + (correction * (along_axes @ axes.T)) @ axes
+        result = vector.copy()
+        coefficients, fields = result
+        coefficients -= mixtures @ cut
+        fields -= np.hstack([loadings, centred @ cut.T]) @ np.vstack([cut, axes])
+        fields += centred * (2 * np.einsum("ai,ai->i", axes, cut))
+        return result
+
+    return precondition
