@@ -3,15 +3,17 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from unittest import mock
 
 import numpy as np
 import pytest
+from redis.client import Pipeline
 
 import hopfield
 from hopfield_core import Stop, Stopped
 from hopfield_storage.networks import store
 from hopfield_storage.networks.store import NetworkStore
-from hopfield_storage.networks.versions import Draft
+from hopfield_storage.networks.versions import CHUNK_BYTES, Draft
 from hopfield_storage.redis import keys
 from hopfield_storage.redis.keys import Lane
 from tests.conftest import recovered
@@ -21,6 +23,19 @@ from tests.samples import ENDLESS, restless, signs
 
 def chunk_ids(rig, name):
     return {key.rpartition(":chunk:")[2] for key in rig.keys(f"*{name}*:chunk:*")}
+
+
+@pytest.mark.parametrize(("chunk_bytes", "trips"), [(100, 1), (CHUNK_BYTES, 3)])
+def test_small_chunks_share_a_trip_to_redis_and_large_ones_do_not(service, name, chunk_bytes, trips):
+    draft, networks = Draft.after(None), NetworkStore(service.storage())
+    draft.record.network.name = name
+    values = np.arange(5, dtype=np.uint8).repeat(chunk_bytes)
+    draft.record.segments.extend(draft.chunk(part.tobytes()) for part in np.split(values, 5))
+    with mock.patch.object(Pipeline, "execute", autospec=True, side_effect=Pipeline.execute) as execute:
+        version = networks.hold_draft(draft, "holder", 10)
+    assert execute.call_count == trips
+    assert b"".join(networks.read(version, version.record.segments)) == values.tobytes()
+    networks.release(version, "holder")
 
 
 def test_stores_survive_kill_9_and_all_recovers_by_itself(rig, rng):
