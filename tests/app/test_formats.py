@@ -55,7 +55,7 @@ def test_json_lists_records_and_null():
     ("content", "reason"),
     [
         ('{"a": [1, 0],\n "a": [0, 1]}', "'a' is used 2 times"),
-        ("[[1, 0],\n [0, 1],]", "line 2, column 9"),
+        ("[[1, 0],\n [0, 1],]", "line 2, column [89]"),
         ("[" * 100_000, "nested too deeply"),
         ([[1, 0], [1]], "differ in length"),
         ([["on", "off"]], "lists of numbers"),

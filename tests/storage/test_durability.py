@@ -189,7 +189,7 @@ def test_a_change_that_is_cut_short_leaves_the_old_version_and_no_litter(service
 
     def edit(base):
         draft = Draft.after(base)
-        draft.record.segments.extend(draft.chunk(b"data") for _ in range(20))
+        draft.record.segments.extend(draft.chunk(bytes(CHUNK_BYTES)) for _ in range(5))
         return draft
 
     with pytest.raises(Stopped):

@@ -37,9 +37,9 @@ MAX_WIDTH = 2**17
 """Beyond this, a sum of products could overflow 32 bits."""
 
 _MOST_STEPS = 127
-_OFFSET = 128  # added to the patterns' steps, which it takes unsigned
+_OFFSET = 128  # added to the patterns' steps, which `add_byte_products` takes unsigned
 _ROUNDING = 1e-9  # a generous bound on the relative error of float64 sums
-_GROUP = 128
+_GROUP = 128  # probes that share one pass over the patterns, and still fit the cache
 _FEWEST_OF_EIGHT = 4  # fewer probes are faster one by one
 _MAX_CANDIDATES = 256
 _LINE = 16  # numbers of 32 bits in a cache line
@@ -59,6 +59,11 @@ class Candidates(NamedTuple):
     floors: Floats
     positions: Indices
     lengths: Indices
+
+
+def _make_candidates(probes: int) -> Candidates:
+    shape = probes, _MAX_CANDIDATES
+    return Candidates(np.empty(shape), np.empty(shape, np.int64), np.zeros(probes, np.int64))
 
 
 def _largest(rows: Floats) -> Floats:
@@ -100,15 +105,23 @@ class Int8Patterns:
 
     def rank(self, patterns: PatternSet, comparison: Comparison, rankings: Rankings, stop: Stop) -> None:
         self._cover(patterns, stop)
-        steps, sizes = _quantise(
-            self._compared(comparison.states[:, : patterns.width]) - self._centre, in_pairs=True
-        )
-        shape = min(_GROUP, len(steps)), _MAX_CANDIDATES
-        candidates = Candidates(np.empty(shape), np.empty(shape, np.int64), np.zeros(_GROUP, np.int64))
-        # The last eight probes are filled up with zeros.
+        for start in range(0, len(comparison.states), _GROUP):
+            group = slice(start, start + _GROUP)
+            states = comparison.states[group]
+            _rank_filtered(
+                comparison._replace(states=states),
+                self._quantised,
+                self._probes(states[:, : patterns.width]),
+                _make_candidates(len(states)),
+                Rankings._make(column[group] for column in rankings),
+                stop.flag,
+            )
+
+    def _probes(self, states: Floats) -> Quantised:
+        """Rows of zeros fill the steps up to a multiple of eight."""
+        steps, sizes = _quantise(self._compared(states) - self._centre, in_pairs=True)
         filling = np.zeros((-len(steps) % 8, steps.shape[1]), np.int8)
-        probes = Quantised(np.concatenate([steps, filling]).view(np.int32), sizes)
-        _rank_filtered(comparison, self._quantised, probes, candidates, rankings, stop.flag)
+        return Quantised(np.concatenate([steps, filling]).view(np.int32), sizes)
 
     def _compared(self, values: Floats) -> Floats:
         """1 - cos is half the squared distance between unit vectors."""
@@ -140,8 +153,8 @@ def _limit(comparison: Comparison, rankings: Rankings, row: int) -> float:
 @kernel
 def _refine(comparison: Comparison, candidates: Candidates, rankings: Rankings, row: int, left: int) -> None:
     """Compare a probe's candidates exactly, lowest floor first, until at most `left` could still matter."""
-    floors, positions = candidates.floors[row % _GROUP], candidates.positions[row % _GROUP]
-    length = candidates.lengths[row % _GROUP]
+    floors, positions = candidates.floors[row], candidates.positions[row]
+    length = candidates.lengths[row]
     while length > left:
         limit, kept, lowest, lowest_floor = _limit(comparison, rankings, row), 0, 0, np.inf
         for place in range(length):
@@ -157,7 +170,7 @@ def _refine(comparison: Comparison, candidates: Candidates, rankings: Rankings, 
             consider(comparison, rankings, row, positions[lowest])
             length -= 1
             floors[lowest], positions[lowest] = floors[length], positions[length]
-    candidates.lengths[row % _GROUP] = length
+    candidates.lengths[row] = length
 
 
 @inline
@@ -181,16 +194,14 @@ def _collect(
     far = floors > _limit(comparison, rankings, row)
     if far == first_flags(VECTOR_SIZE):
         return
-    near, slot = ~far & comparison.stored.occupied(tile), row % _GROUP
+    near = ~far & comparison.stored.occupied(tile)
     while near:
-        place, length = lowest_bit(near), candidates.lengths[slot]
-        candidates.floors[slot, length], candidates.positions[slot, length] = (
-            element(floors, place),
-            start + place,
-        )
-        candidates.lengths[slot] = length + 1
+        place, length = lowest_bit(near), candidates.lengths[row]
+        candidates.floors[row, length] = element(floors, place)
+        candidates.positions[row, length] = start + place
+        candidates.lengths[row] = length + 1
         near &= near - 1
-    if candidates.lengths[slot] > _MAX_CANDIDATES - VECTOR_SIZE:
+    if candidates.lengths[row] > _MAX_CANDIDATES - VECTOR_SIZE:
         # Nearer patterns may yet come and rule the rest out, so this only makes room.
         _refine(comparison, candidates, rankings, row, _MAX_CANDIDATES // 4)
 
@@ -234,20 +245,18 @@ def _rank_filtered(
     stop: StopFlag,
 ) -> None:
     count = len(comparison.states)
-    for group in range(0, count, _GROUP):
-        end = min(group + _GROUP, count)
-        for tile in range(comparison.stored.tile_total()):
-            if is_set(stop):
-                return
-            for first in range(group, end, 8):
-                if end - first < _FEWEST_OF_EIGHT:
-                    for row in range(first, end):
-                        products = _products(patterns, tile, probes.steps[row])
-                        _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
-                    continue
+    for tile in range(comparison.stored.tile_total()):
+        if is_set(stop):
+            return
+        for first in range(0, count, 8):
+            if count - first < _FEWEST_OF_EIGHT:
+                for row in range(first, count):
+                    products = _products(patterns, tile, probes.steps[row])
+                    _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
+            else:
                 eight = _eight_products(patterns, tile, probes.steps[first : first + 8], first // 8)
                 for row, products in enumerate(eight, first):
-                    if row < end:
+                    if row < count:
                         _collect(comparison, patterns, probes, candidates, rankings, tile, row, products)
-        for row in range(group, end):
-            _refine(comparison, candidates, rankings, row, 0)
+    for row in range(count):
+        _refine(comparison, candidates, rankings, row, 0)

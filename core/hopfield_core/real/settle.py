@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Floats, Indices, blocks
+from ..bits import Floats, Indices
 from ..runs import Options
 from ..stop import Stop
 from .losses import COSINE, DOT, EUCLIDEAN
@@ -16,6 +16,7 @@ from .space import Known, Space, rows_of
 
 _TOLERANCE = 1e-6
 _MIN_SHARE = 0.99  # of the softmax, with which one pattern counts as reached
+_CACHED_VALUES = 2**14  # temporary arrays of this size never leave the cache
 
 # sim = offset - factor × loss
 _FACTORS = {EUCLIDEAN: 0.5, COSINE: 1.0, DOT: 1.0}
@@ -60,8 +61,9 @@ def pull(
 
 
 def _largest_moves(before: Floats, after: Floats) -> Floats:
-    moves = np.empty(len(before))
-    for rows in blocks(*before.shape):
+    moves, step = np.empty(len(before)), max(1, _CACHED_VALUES // before.shape[1])
+    for start in range(0, len(before), step):
+        rows = slice(start, start + step)
         moves[rows] = np.abs(after[rows] - before[rows]).max(axis=1)
     return moves
 
@@ -74,7 +76,7 @@ def settle(
     tolerance = _TOLERANCE if options.tolerance is None else options.tolerance
     # A step to the nearest pattern leaves it the nearest, except where lengths or clamped values upset that.
     stays_nearest = space.attraction == EUCLIDEAN or (space.attraction == COSINE and known is None)
-    states, reached = probes.copy(), np.full(count, -1)
+    states, reached = np.empty_like(probes), np.full(count, -1)
     iterations, is_stable = np.zeros(count, np.uint32), np.zeros(count, bool)
     active, before = np.arange(count), probes
     has_gaps = np.broadcast_to(known is not None and ~known.all(axis=1), count)
@@ -87,7 +89,7 @@ def settle(
         done = moves <= tolerance
         if iteration == 1:
             done &= ~has_gaps
-        states[active], reached[active] = after, step.patterns
+        reached[active] = step.patterns
         iterations[active], is_stable[active] = iteration, done
         # States that have not moved at all are pulled as they were before.
         if iteration == 1 or moves.any():
@@ -98,11 +100,13 @@ def settle(
             steps[0][2][has_gaps] = step.energies[has_gaps]
         if options.trace:
             steps.append((active, after, step.energies))
+        before = after
         if done.all():
             break
-        before = after
         if done.any():
+            states[active[done]] = after[done]
             active, before, step = active[~done], after[~done], Pull._make(column[~done] for column in step)
+    states[active] = before
     if not options.trace:
         return RealEnds(states, reached, is_stable, iterations, energies, None, None)
     runs, trace_states, trace_energies = map(np.concatenate, zip(*steps, strict=True))
