@@ -82,7 +82,7 @@ def _one_at_a_time_rows(rng: np.random.Generator, width: int, count: int) -> Ite
     }
     times = {}
     for name, (peer, sample) in contenders.items():
-        states, times[name] = peer(probes[:sample])
+        states, times[name] = min((peer(probes[:sample]) for _ in range(3)), key=lambda run: run[1])
         # Orders and ties differ, so paths may too; but wherever a peer ends must be a fixed point of ours.
         require(memory.recall(pack(states > 0), core.Options(), core.Stop()).iterations == 1, 1, name)
     fastest = min(times, key=times.__getitem__)
