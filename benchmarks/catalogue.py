@@ -13,8 +13,7 @@ import numpy as np
 import psutil
 
 import hopfield
-from benchmarks.timing import peak_memory
-from tests.rig import Rig
+from tests.rig import Rig, peak_memory
 
 WIDTH = 256
 SIZES = (1000, 1_000_000)

@@ -19,10 +19,9 @@ import grpc
 import numpy as np
 
 import hopfield
-from benchmarks.timing import peak_memory
 from hopfield.v1 import hopfield_pb2 as pb
 from hopfield.v1.hopfield_pb2_grpc import HopfieldServiceStub
-from tests.rig import Rig
+from tests.rig import Rig, peak_memory
 from tests.samples import ENDLESS, damaged, restless, signs
 
 SECONDS = 12

@@ -1,10 +1,8 @@
 """Timing two ways of doing the same work."""
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,9 +52,3 @@ def require(agreement: NDArray[np.bool_], share: float, what: str) -> None:
     """A time counts only if that share of the answers agree."""
     if agreement.mean() < share:
         raise AssertionError(f"{what}: the answers agree for only {agreement.mean():.1%} of the probes")
-
-
-def peak_memory(pid: int) -> int:
-    """The most bytes that a process has had resident. Linux only."""
-    [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return 1024 * int(kibibytes)

@@ -4,12 +4,14 @@ import contextlib
 import functools
 import json
 import random
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
 import urllib.request
+from pathlib import Path
 
 import grpc
 import redis
@@ -59,6 +61,12 @@ def _reserve_port(reservations):
         else:
             reservations.enter_context(reservation)
             return port
+
+
+def peak_memory(pid):
+    """The most bytes that a process has had resident. Linux only."""
+    [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return 1024 * int(kibibytes)
 
 
 def kill(child):

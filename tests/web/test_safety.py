@@ -11,7 +11,7 @@ import trustme
 from hopfield_app.stack.local import plain_environment
 from hopfield_app.stack.stack import HOPFIELD
 from hopfield_app.web import limits
-from tests.rig import Rig, kill
+from tests.rig import Rig, kill, peak_memory
 
 from .conftest import BARS, http_client, ok, refusal
 
@@ -138,6 +138,16 @@ def test_an_oversized_body_is_refused_before_its_end(web, bars, media, limit, an
     assert answer.status == 413
     assert f"past the limit of {limit.most:,}" in answer.read().decode()
     connection.close()
+
+
+def test_a_bad_value_deep_in_a_large_body_takes_little_memory(service, bars):
+    web, values = service.web(), b"1," * 100_000 + b'"x"'
+    before = peak_memory(web.process.pid)
+    with http_client(web.url) as http:
+        answer = http.post(f"{bars}/recall", content=b'{"probes": %b}' % (b"[" * 150 + values + b"]" * 150))
+    assert "valid number" in refusal(answer, 400, "invalid_argument")
+    assert peak_memory(web.process.pid) - before < 100 * 2**20
+    kill(web)
 
 
 def test_an_oversized_answer_is_refused(http, service, bars, name):

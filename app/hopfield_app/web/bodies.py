@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
+import pydantic_core
 from fastapi import Request
 from pydantic import ValidationError
 from starlette.types import Message
@@ -26,8 +27,14 @@ def is_upload(request: Request) -> bool:
 
 async def json_body(request: Request, model: type[AnyBody]) -> AnyBody:
     """Any body that is no upload is JSON, whatever its Content-Type, so that a plain `curl -d` works."""
+    body = await _limited(request, limits.JSON_BYTES).body() or b"{}"
+    # When pydantic checks JSON text, each complaint copies all that it is about, which can fill the memory.
     try:
-        return model.model_validate_json(await _limited(request, limits.JSON_BYTES).body() or b"{}")
+        parsed = pydantic_core.from_json(body)
+    except ValueError as error:
+        raise InvalidArgument(f"the body: Invalid JSON: {error} (see /openapi.json)") from None
+    try:
+        return model.model_validate(parsed)
     except ValidationError as error:
         raise invalid(error.errors(include_input=False, include_url=False)) from None
 

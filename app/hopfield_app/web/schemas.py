@@ -18,10 +18,10 @@ else:
     ]
     # Without fail_fast, a body of a million wrong values would make a million complaints.
     _Items = Field(fail_fast=True, description="An array, as nested lists. In a probe, null is unknown.")
-    # A list of one type is read three times as fast, so those are tried first.
+    # A list of one type is checked faster, so those are tried first.
     _Uniform = [
         SkipJsonSchema[Annotated[list[kind], Field(fail_fast=True)]]
-        for kind in (StrictInt, StrictFloat, StrictBool)
+        for kind in (StrictInt, StrictFloat | None, StrictBool)
     ]
     Numbers = TypeAliasType(
         "Numbers",
