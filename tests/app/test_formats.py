@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +56,8 @@ def test_json_lists_records_and_null():
     ("content", "reason"),
     [
         ('{"a": [1, 0],\n "a": [0, 1]}', "'a' is used 2 times"),
-        ("[[1, 0],\n [0, 1],]", "line 2, column [89]"),
+        # From 3.13 on, Python points at the comma, and before that at the bracket.
+        ("[[1, 0],\n [0, 1],]", f"line 2, column {8 if sys.version_info >= (3, 13) else 9}"),
         ("[" * 100_000, "nested too deeply"),
         ([[1, 0], [1]], "differ in length"),
         ([["on", "off"]], "lists of numbers"),

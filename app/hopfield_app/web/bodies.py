@@ -32,7 +32,7 @@ async def json_body(request: Request, model: type[AnyBody]) -> AnyBody:
     try:
         parsed = pydantic_core.from_json(body)
     except ValueError as error:
-        raise InvalidArgument(f"the body: Invalid JSON: {error} (see /openapi.json)") from None
+        raise invalid([{"loc": (), "type": "json_invalid", "msg": f"Invalid JSON: {error}"}]) from None
     try:
         return model.model_validate(parsed)
     except ValidationError as error:

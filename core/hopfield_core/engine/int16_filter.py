@@ -103,7 +103,7 @@ class Int16Filter(NamedTuple):
             steps = load(self.steps, tile * VECTOR_SIZE)
             sums = sums + signed(load_flags(columns, neuron * tiles + tile), steps)
         spin = 2 * bit(layer.on, neuron) - 1
-        own = layer.bias[neuron] - self.diagonal[neuron] * (layer.middle + layer.swing * spin)
+        own = layer.bias[neuron] - self.diagonal[neuron] * layer.value(neuron)
         # Rounding took less than one step off each coefficient.
         least_steps = spin * total(sums) - len(coefficients) - 1
         return bool(least_steps > (self.rounding + 2 * layer.resolution - spin * own) * self.scaling[_SCALE])

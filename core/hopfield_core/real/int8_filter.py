@@ -217,7 +217,9 @@ def _products(patterns: Quantised, tile: int, probe: NDArray[np.int32]) -> Vecto
 
 
 @inline
-def _eight_products(patterns: Quantised, tile: int, probes: NDArray[np.int32], turn: int) -> Vector:
+def _eight_products(
+    patterns: Quantised, tile: int, probes: NDArray[np.int32], turn: int
+) -> tuple[Vector, ...]:
     """The same for eight probes, which share each load and keep the multipliers busy.
 
     Meanwhile each `turn` at a tile fetches another eighth of the next one.
