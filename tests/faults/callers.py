@@ -20,6 +20,8 @@ GROWING = {f"growing {number}": ("dense", "hebb")[number % 2] for number in rang
 # Each caller rests this long between calls, which leaves the cores to the service.
 REST_SECONDS = 0.1
 JOBS_UNDER_WAY = 5
+# What the callers must get done before the first fault, and again after the last.
+PROGRESS = {"Stores acknowledged": 10, "Jobs accepted": 1, "Probes checked": 1}
 
 
 class Figures:
@@ -91,6 +93,12 @@ class Callers:
             except hopfield.LimitExceeded as error:
                 _assert_given_up(error)
                 self.figures.add("Calls given up after three deliveries")
+
+    def await_progress(self):
+        """Counts work and not time, since a slow machine gets little done between two faults."""
+        counts = self.figures.counts
+        goals = {what: counts[what] + more for what, more in PROGRESS.items()}
+        eventually(lambda: all(counts[what] >= goal for what, goal in goals.items()), 60)
 
     def _store(self, rng, client, name):
         pattern, label = signs(rng, 256), str(rng.random())

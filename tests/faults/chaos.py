@@ -50,6 +50,7 @@ def run_setup(name, faults, seed):
         steps = [callers.store, callers.store, callers.recall, callers.recall, callers.submit]
         running = [threads.submit(callers.repeat, step, number) for number, step in enumerate(steps)]
         try:
+            callers.await_progress()
             for number, (what, fault) in zip(range(1, faults + 1), faults_of(setup, callers), strict=False):
                 fault()
                 figures.add(what)
@@ -59,6 +60,8 @@ def run_setup(name, faults, seed):
                     _say(f"{name}: {number} of {faults} faults")
                 if any(caller.done() for caller in running):
                     break
+            else:
+                callers.await_progress()
         finally:
             callers.done.set()
             for caller in running:
