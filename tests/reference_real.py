@@ -56,7 +56,8 @@ class RealNetwork:
         states = [probe if known is None else probe * known]
         energies = [self.energy(states[0], beta, known)]
         for iteration in range(max_iterations):
-            target = self.update(states[-1], beta, None if iteration else known)
+            compared = known if iteration == 0 or self.similarity == "cosine" else None
+            target = self.update(states[-1], beta, compared)
             states.append(target if known is None else np.where(known, probe, target))
             energies.append(self.energy(states[-1], beta))
             is_whole = iteration or known is None or known.all()

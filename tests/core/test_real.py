@@ -125,6 +125,14 @@ def test_a_probe_gives_the_same_bits_alone_and_in_a_batch(rng, similarity, beta)
             np.testing.assert_array_equal(column, np.concatenate([getattr(run, name) for run in alone]), name)
 
 
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
+def test_under_the_cosine_a_masked_probe_is_recalled_whatever_its_length(rng, scale):
+    patterns, known = singles(rng.normal(size=(500, 64))), np.arange(64) < 8
+    runs = recall(real_memory(patterns, "cosine"), scale * patterns, known[None])
+    assert runs.named.tolist() == list(range(500))
+    assert np.array_equal(real_values(runs.states, 64)[:, ~known], patterns[:, ~known])
+
+
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_energy_never_rises_and_a_low_beta_ends_on_an_average(rng, similarity):
     patterns = 1 + rng.normal(size=(20, 30))
@@ -132,9 +140,8 @@ def test_energy_never_rises_and_a_low_beta_ends_on_an_average(rng, similarity):
     for beta in (1e-9, 0.05, 1, 30):
         for probe in rng.normal(size=(5, 30)):
             assert (np.diff(recall(memory, probe, beta=beta, trace=True).trace_energies) <= 1e-6).all()
-            if similarity != "cosine":  # whose update is no descent once values are clamped
-                masked = recall(memory, probe, probe > 0, beta=beta, trace=True)
-                assert (np.diff(masked.trace_energies) <= 1e-6).all()
+            masked = recall(memory, probe, probe > 0, beta=beta, trace=True)
+            assert (np.diff(masked.trace_energies) <= 1e-6).all()
     blurred = recall(memory, patterns[0], beta=1e-9)
     assert (names(blurred.matches, core.MatchCode), blurred.named[0]) == (["spurious"], -1)
     assert np.corrcoef(real_values(blurred.states, 30)[0], patterns.mean(axis=0))[0, 1] > 0.98

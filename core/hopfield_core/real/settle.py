@@ -71,16 +71,21 @@ def _largest_moves(before: Floats, after: Floats) -> Floats:
 def settle(
     space: Space, probes: Floats, known: Known, clamped: Known, nearest: Indices, options: Options, stop: Stop
 ) -> RealEnds:
-    """The first update compares the known neurons alone, and later ones the whole state."""
+    """The first update compares the known neurons alone, and later ones the whole state.
+
+    The cosine is the exception. It leaves a probe's length free, so the known values and the filled ones may
+    be on different scales, and every update compares the known neurons alone.
+    """
     count, beta = len(probes), options.beta
     tolerance = _TOLERANCE if options.tolerance is None else options.tolerance
-    # A step to the nearest pattern leaves it the nearest, except where lengths or clamped values upset that.
-    stays_nearest = space.attraction == EUCLIDEAN or (space.attraction == COSINE and known is None)
+    compares_known_alone = space.attraction == COSINE and known is not None
+    # A step to the nearest pattern leaves it the nearest, unless lengths count.
+    stays_nearest = space.attraction != DOT
     states, reached = np.empty_like(probes), np.full(count, -1)
     iterations, is_stable = np.zeros(count, np.uint32), np.zeros(count, bool)
     active, before = np.arange(count), probes
     has_gaps = np.broadcast_to(known is not None and ~known.all(axis=1), count)
-    step = pull(space, probes, known, beta, stop, None if space.attraction == DOT else nearest)
+    step = pull(space, probes, known, beta, stop, nearest if stays_nearest else None)
     energies, steps = step.energies.copy(), [(active, probes, step.energies)]
     for iteration in range(1, int(options.max_iterations) + 1):
         held = rows_of(clamped, active)
@@ -93,7 +98,12 @@ def settle(
         iterations[active], is_stable[active] = iteration, done
         # States that have not moved at all are pulled as they were before.
         if iteration == 1 or moves.any():
-            step = pull(space, after, None, beta, stop, nearest[active] if stays_nearest else None)
+            favourites = nearest[active] if stays_nearest else None
+            if compares_known_alone:
+                step = pull(space, after, rows_of(known, active), beta, stop, favourites)
+                step = step._replace(energies=pull(space, after, None, beta, stop).energies)
+            else:
+                step = pull(space, after, None, beta, stop, favourites)
         energies[active] = step.energies
         if iteration == 1:
             # A part of a state has no energy to compare with the whole's, so it gets that of its completion.
