@@ -95,7 +95,7 @@ def test_picture_files_meet_a_network_of_0_to_255(command, memory, name, rng):
 def test_a_table_is_scaled_and_is_shown_as_it_came(command, memory, plants):
     assert memory.describe(plants).similarity == "scaled"
     assert "yew 14.25 clay 90000 yes" in " ".join(command("show", plants, "--out", "all.csv").out.split())
-    assert Path("all.csv").read_text() == PLANTS.replace("name", "label").replace("16777217", "1.6777216e+07")
+    assert Path("all.csv").read_text() == PLANTS.replace("name", "label").replace("16777217", "16777216")
     assert command("store", plants, "all.csv").out.startswith("Stored 0")
 
 
@@ -118,6 +118,21 @@ def test_a_complete_row_keeps_its_values(command, plants):
     assert command("recall", plants, written("gaps.csv", text), "--out", "filled.csv").code == 0
     filled = [row[:4] for row in rows("filled.csv", ";")[1:]]
     assert filled == [["5,2", "sand", "1.300", "no"], ["14,25", "clay", "90.000", "yes"]]
+
+
+def test_a_filled_table_keeps_its_blank_rows_and_opens_in_the_same_spreadsheet(command, plants):
+    probes = written("gaps.csv", "\ufeffheight;mass;name;sign\n;90.000;;+\n;;;\n5;;;-\n")
+    command("recall", plants, probes).failed(3, "--decimal")
+    assert (
+        command("recall", plants, probes, "--decimal", "comma", "--header", "--out", "filled.csv").code == 0
+    )
+    header, first, blank, last = rows("filled.csv", ";")
+    assert (header[0], first[:4], last[:4]) == (
+        "\ufeffheight",
+        ["14,25", "90.000", "yew", "+"],
+        ["5", "1200", "fig", "-"],
+    )
+    assert (blank, last[-1][:2]) == ([""] * len(header), "0,")
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,66 @@ def test_json_records():
         ("0,1,2\n0.5,7,4\n1,1,2\n", None, ["0", "1", "2"]),
         ("1,2,3\n7,5,6\n", None, None),
         ("x,0,1,2\ny,7,5,6\n", ["x", "y"], None),
+        ("land,1990,2000,2020\nx,5,7,4\ny,1,1,2\n", ["x", "y"], ["1990", "2000", "2020"]),
+        ("land,2022,2021\nx,5,7\ny,1,2021\n", ["x", "y"], ["2022", "2021"]),
+        ("x,1900,2100\ny,1850,1990\n", ["x", "y"], None),
+        ("0,1\n0.5,7.0\n1.0,1.5\n", None, ["0", "1"]),
+        (",0,1\n0,5,7\n1,1,3\n", None, ["0", "1"]),
+        ("0,1\n0.5,7\n", None, None),
+        (
+            "Week start,Units sold\n4 Jan 2024,35\n11 Jan 2024,45\n",
+            ["4 Jan 2024", "11 Jan 2024"],
+            ["Units sold"],
+        ),
+        ("Pixel 7 Pro 128 GB,599\nGalaxy S 23 256,799\n", ["Pixel 7 Pro 128 GB", "Galaxy S 23 256"], None),
+        ("x 0,5 1,5\ny 2,5 3,5\n", ["x", "y"], None),
+        ('"a" "b"\n"x" 1.5 2\n"y" 3 4\n', ["x", "y"], ["a", "b"]),
+        ('"a" "b"\n"1" 1.5 2\n"2" 3 4\n', None, ["a", "b"]),
+        ("month,a\n2024_01,1.5\n2024_02,2\n", ["2024_01", "2024_02"], ["a"]),
     ],
 )
 def test_headers_labels_and_categories(text, labels, columns):
     table = real(text)
     assert (len(table), table.labels, table.columns) == (2, labels, columns)
+
+
+@pytest.mark.parametrize(
+    "text", ["sample,400,410,420\nx,7,5,9", "store,1,2,3,4\nx,7,5,9,2", "0,1,2,3\n7,5,9,2"]
+)
+def test_a_row_that_may_be_a_header_of_numbers_is_refused_until_told(text):
+    with pytest.raises(InvalidArgument, match=r"line 1 .* --header or --no-header"):
+        real(text)
+    assert (len(real(text, header=True)), len(real(text, header=False))) == (1, 2)
+
+
+def test_a_probes_header_of_numbers_is_known_by_the_networks_names():
+    assert equal(probes("sample,400,410,420\nx,1,,3\n", ["400", "410", "420"]).states, [[1, NAN, 3]])
+    assert equal(probes("land,2010,1990\nx,1,3\n", ["1990", "2000", "2010"]).states, [[3, NAN, 1]])
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("12.500;1.120.000", [12500, 1120000]),
+        ("12.500\t1.120.000", [12500, 1120000]),
+        ("12.500;0.5", [12.5, 0.5]),
+        ("12.500;1,250", [12500, 1.25]),
+        ("12.500,1.250", [12.5, 1.25]),
+        ('"12,500","1,120,000"', [12500, 1120000]),
+    ],
+)
+def test_an_ambiguous_number_follows_the_others(rows, expected):
+    assert equal(real(rows).states, [expected])
+
+
+@pytest.mark.parametrize(
+    ("row", "with_point", "with_comma"), [("12.500;7", 12.5, 12500), ('"12,500",7', 12500, 12.5)]
+)
+def test_an_ambiguous_number_is_otherwise_refused_until_told(row, with_point, with_comma):
+    with pytest.raises(InvalidArgument, match=r"'12.500', but .* --decimal point or --decimal comma"):
+        real(row)
+    assert equal(real(row, decimal="point").states, [[with_point, 7]])
+    assert equal(real(row, decimal="comma").states, [[with_comma, 7]])
 
 
 @pytest.mark.parametrize(
@@ -88,7 +143,8 @@ def test_headers_labels_and_categories(text, labels, columns):
         ("1e39", "3.4e38"),
         ("tall", "finite numbers"),
         ("$5.50", "without units"),
-        ('"1,234"', "1234.5"),
+        ('"1,234"', "--decimal"),
+        ("1_0", "finite numbers"),
     ],
 )
 def test_a_bad_cell_is_refused_with_its_place(cell, reason):

@@ -26,6 +26,8 @@ LABELLED = {
     "a margin": ",,,,\n,label,a,b,c\n,x,1,0,1\n,rosé,0,0,1\n,z,1,1,0\n",
     "an index": ",label,a,b,c\n0,x,1,0,1\n1,rosé,0,0,1\n7,z,1,1,0\n",
     "row names": '"","a","b","c"\n"x",1,0,1\n"rosé",0,0,1\n"z",1,1,0\n',
+    "columns called as values are": "name,on,y,n\nx,1,0,1\nrosé,0,0,1\nz,1,1,0\n",
+    "R's write.table": '"a" "b" "c"\n"x" 1 0 1\n"rosé" 0 0 1\n"z" 1 1 0\n',
     "numbered columns": "label,0,1,2\nx,1,0,1\nrosé,0,0,1\nz,1,1,0\n",
     "notes": "id,label,a,b,c,notes\n7,x,1,0,1,dry\n8,rose\u0301,0,0,1,\n9,z,1,1,0,corked\n",
 }
@@ -143,7 +145,23 @@ def test_grids_of_numbers(text):
     assert read_numbers(written("w.csv", text)).tolist() == [[0, 1], [-0.5, 2]]
 
 
-@pytest.mark.parametrize("text", [",1\n1,0\n", '0,"1,234"\n1,0\n', "0,inf\n1,0\n"])
+def test_thousands_in_a_grid_of_numbers():
+    assert read_numbers(written("w.csv", "0;1.200\n-0,5;2\n")).tolist() == [[0, 1200], [-0.5, 2]]
+
+
+def test_the_user_may_say_whether_there_is_a_header():
+    written("t.csv", "on,off\nno,yes\n")
+    assert (len(read("t.csv")), read("t.csv", header=True).columns) == (2, ["on", "off"])
+    assert len(read(written("t.csv", "yes,no\n0,1\n"), header=False)) == 2
+
+
+def test_checksums_keep_their_file_names():
+    names = ["my  file.txt", "a, b;c.txt"]
+    sums = read(written("sums.txt", "00ff00ff  {}\r\nff00ff00 *{}\r\n".format(*names)), hex=True)
+    assert (sums.labels, sums.states.shape) == (names, (2, 32))
+
+
+@pytest.mark.parametrize("text", ["0;1.200\n1;0\n", ",1\n1,0\n", '0,"1,234"\n1,0\n', "0,inf\n1,0\n"])
 def test_doubtful_numbers_are_refused(text):
     with pytest.raises(InvalidArgument, match=r"line 1.*finite number"):
         read_numbers(written("w.csv", text))
@@ -209,6 +227,7 @@ def test_the_threshold_spares_outputs_and_doubts_thousands(caplog):
     assert (pairs.states.tolist(), pairs.outputs.tolist()) == ([[1, 0], [0, 1]], [[1], [0]])
     with pytest.raises(InvalidArgument, match="'1,234'"):
         read(written("t.csv", 'p,q\n"1,234",3\n'), threshold=128)
+    assert read(written("t.csv", "p;q\n1.234;3,5\n"), threshold=128).states.tolist() == [[1, 0]]
     read(written("t.csv", "p,q\n0.9,0.1\n"), threshold=128)
     assert "reads as all off" in caplog.text
 

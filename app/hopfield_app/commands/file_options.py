@@ -18,6 +18,7 @@ from hopfield_app.files.categories import columns_of
 from hopfield_app.files.folders import files_in
 from hopfield_app.files.formats import PICTURES, suffix
 from hopfield_app.files.levels import CHANNELS, Levels, is_colour, is_picture
+from hopfield_app.files.numerals import DecimalMark
 from hopfield_app.files.patterns import Layout, Patterns, Shape, note
 from hopfield_app.files.reading import read
 
@@ -62,6 +63,14 @@ class FileOptions:
         client_setting("columns", "Its neurons, in order: a,b,c or first:last.", PANEL, metavar="COLUMNS"),
     ] = None
     hex: Annotated[bool, client_setting("hex", "A column holds codes in hex, such as hashes.", PANEL)] = False
+    header: Annotated[
+        bool | None,
+        client_setting("header/--no-header", "Whether a table has one, if it leaves that open.", PANEL),
+    ] = None
+    decimal: Annotated[
+        DecimalMark | None,
+        client_setting("decimal", "A table's decimal mark: point or comma.", PANEL, metavar="MARK"),
+    ] = None
 
     def read(
         self,
@@ -105,6 +114,8 @@ class FileOptions:
                 names=expected.names,
                 metadata=metadata.split(",") if metadata else (),
                 hex=self.hex,
+                header=self.header,
+                decimal=self.decimal,
                 colour=colour,
                 levels=expected.levels,
                 track=track,

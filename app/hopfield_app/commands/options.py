@@ -16,8 +16,8 @@ Command = Callable[..., None]
 
 
 def setting(name: str, meaning: str, panel: str | None = None, **details: Any) -> Any:
-    """The option --name, which HOPFIELD_NAME also sets."""
-    variable = f"HOPFIELD_{name.upper().replace('-', '_')}"
+    """The option --name, which HOPFIELD_NAME also sets. A switch may be named as `name/--no-name`."""
+    variable = f"HOPFIELD_{name.partition('/')[0].upper().replace('-', '_')}"
     return typer.Option(f"--{name}", envvar=variable, help=meaning, rich_help_panel=panel, **details)
 
 

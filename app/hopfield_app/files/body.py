@@ -15,6 +15,7 @@ from hopfield_app.files.captions import block_labels
 from hopfield_app.files.cells import RawTable, TableRow
 from hopfield_app.files.columns import METADATA_PREFIX, ColumnRoles
 from hopfield_app.files.formats.delimited import without_formula_guard
+from hopfield_app.files.numerals import AMBIGUOUS_REASON, is_ambiguous
 from hopfield_app.files.patterns import FileValues, Metadata, Patterns, as_label
 from hopfield_app.wording import counted
 
@@ -49,6 +50,14 @@ class TableBody:
         """As `scan`, but it gathers nothing, and so can be called again."""
         return (cut_to_width(row, len(self.roles.titles)) for row in self._rows())
 
+    def blank_rows(self) -> Iterator[int]:
+        """How many blank rows were skipped between each row and the one before it."""
+        next_line = None
+        for row in self.table.rows():
+            if row.line > self.roles.header_line:
+                yield max(0, row.line - (next_line or row.line))
+            next_line = row.line + 1 + (self.table.separator is not None) * "".join(row.cells).count("\n")
+
     def file_values(self, patterns: Patterns, captions: dict[int, str]) -> FileValues:
         """The neurons that a reader found, with their labels and metadata, ready to be laid out."""
         rows = replace(
@@ -68,10 +77,14 @@ class TableBody:
             labels=block_labels(captions, lines[starts].tolist()) if captions else None,
         )
 
-    def first_fault(self, faulty: Array, columns: list[int], reason: str) -> InvalidArgument:
+    def first_fault(
+        self, faulty: Array, columns: list[int], reason: str, *, wants_number: bool = False
+    ) -> InvalidArgument:
         """The refusal of the first faulty cell. `faulty` has a value for each row and each of the columns."""
         index, place = divmod(int(faulty.argmax()), len(columns))
         row, column = next(itertools.islice(self._rows(), index, None)), columns[place]
+        if wants_number and is_ambiguous(row.cells[column]):
+            reason = AMBIGUOUS_REASON
         return bad_cell(row, column, self.roles.titles[column], reason)
 
     def _row_labels(self) -> list[str] | None:

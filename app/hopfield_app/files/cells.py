@@ -2,20 +2,18 @@
 
 import itertools
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from hopfield.wire import limits
+from hopfield_app.files.numerals import Notation, is_number
 
 COLUMNS = limits.Limit(2 * limits.NEURONS.most, "columns", "give each pattern a row of its own")
 SAMPLE_CELLS = 200_000
 LEAST_SAMPLE_ROWS = 20
 MOST_CACHED_CELLS = 2**16
-# 1,234 is a little over one in some countries, and over a thousand in others.
-DOUBTFUL_COMMA = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 class CellKind(IntEnum):
@@ -52,6 +50,8 @@ class RawTable:
     """Yields the rows that are not blank. Each call starts again, so a large file is never held as text."""
     separator: str | None = None
     """What stands between the cells of a text file."""
+    has_byte_order_mark: bool = False
+    """Excel knows a UTF-8 file by it, so a table that is written back keeps it."""
 
     def sample(self) -> list[TableRow]:
         """Enough of the first rows to tell what each column holds."""
@@ -71,10 +71,8 @@ class CellKinds(dict[str, CellKind]):
     With a `threshold`, every number is a neuron's value: ONE from the threshold up, and ZERO below it.
     """
 
-    def __init__(self, threshold: float | None = None, separator: str | None = None) -> None:
-        self._threshold = threshold
-        # Spreadsheets use semicolons where the comma is the decimal point.
-        self._comma_is_decimal = separator == ";"
+    def __init__(self, threshold: float | None = None, notation: Notation | None = None) -> None:
+        self._threshold, self._notation = threshold, notation or Notation()
 
     def __missing__(self, cell: str) -> CellKind:
         kind = self._kind_of(cell.strip())
@@ -85,12 +83,11 @@ class CellKinds(dict[str, CellKind]):
     def _kind_of(self, cell: str) -> CellKind:
         if (kind := WORDS.get(cell.casefold())) is not None:
             return kind
-        if (value := number(cell.replace(",", "."))) is None:
-            return CellKind.TEXT
         if self._threshold is None:
-            return VALUES.get(value, CellKind.OTHER_NUMBER)
-        if "," in cell and not self._comma_is_decimal and DOUBTFUL_COMMA.fullmatch(cell):
-            return CellKind.OTHER_NUMBER
+            value = number(cell.replace(",", "."))
+            return CellKind.TEXT if value is None else VALUES.get(value, CellKind.OTHER_NUMBER)
+        if not math.isfinite(value := self._notation.value(cell)):
+            return CellKind.OTHER_NUMBER if is_number(cell) else CellKind.TEXT
         return CellKind.ONE if value >= self._threshold else CellKind.ZERO
 
 
@@ -99,7 +96,7 @@ def number(cell: str) -> float | None:
         value = float(cell.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return None
-    return value if math.isfinite(value) else None
+    return value if math.isfinite(value) and "_" not in cell else None
 
 
 def is_unknown(cell: str) -> bool:

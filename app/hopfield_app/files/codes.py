@@ -34,6 +34,7 @@ def _find_roles(table: RawTable, options: ReadOptions) -> ColumnRoles:
     # A header may have a word such as "face", but nothing nearly as long as a code.
     longest = max(len(_digits(cell)) for row in sample[:SAMPLE_ROWS] for cell in row.cells)
     has_header = len(sample) > 1 and all(len(_digits(cell)) < longest / 2 for cell in sample[0].cells)
+    has_header = has_header if options.header is None else options.header
     header = sample[0].cells if has_header else []
     columns = ColumnSample(CellKinds(), header, [row.cells for row in sample[has_header:]])
     metadata = columns.metadata(options.metadata)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hopfield import InvalidArgument
-from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up
+from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up, filled
 from hopfield_app.files.patterns import ReadOptions, as_label, name_key, note
 from hopfield_app.wording import listed
 
@@ -42,7 +42,10 @@ class ColumnRoles:
 
 def find_roles(table: RawTable, options: ReadOptions) -> ColumnRoles:
     sample, kinds = table.sample(), CellKinds()
-    header = _header(sample, kinds, has_threshold=options.threshold is not None)
+    if options.header is None:
+        header = _header(sample, kinds, has_threshold=options.threshold is not None)
+    else:
+        header = first_full_row(sample) if options.header else None
     body = [row.cells for row in sample if not header or row.line > header.line]
     if not body:
         raise InvalidArgument("it has no rows of values: give a pattern a row, in 0/1, -1/+1 or TRUE/FALSE")
@@ -86,6 +89,12 @@ def note_index(table: RawTable) -> None:
     note(f"{table.file_name!r}: left out column 1, which counts up like an index. --columns keeps it")
 
 
+def first_full_row(sample: list[TableRow]) -> TableRow | None:
+    """The first row that spans the table. Titles above it are narrower."""
+    width = max((len(filled(row.cells)) for row in sample), default=0)
+    return next((row for row in sample if 2 * len(filled(row.cells)) > width), None)
+
+
 def _header(sample: list[TableRow], kinds: CellKinds, *, has_threshold: bool) -> TableRow | None:
     """The first row of names that spans the table, if no values come before it. Titles are narrower."""
     rows = [[cell for cell in row.cells if kinds[cell] != CellKind.UNKNOWN] for row in sample]
@@ -93,7 +102,7 @@ def _header(sample: list[TableRow], kinds: CellKinds, *, has_threshold: bool) ->
     # Numbers such as years may be the names of columns, unless the rows below hold such numbers too.
     is_grey = has_threshold or len(sample) == 1 or _has_grey_levels(sample[1:], kinds)
     first_non_value = CellKind.TEXT if is_grey else CellKind.UNKNOWN
-    for row, cells in zip(sample, rows, strict=True):
+    for at, (row, cells) in enumerate(zip(sample, rows, strict=True)):
         values = sum(kinds[cell] < first_non_value for cell in cells)
         numerals = [cell for cell in cells if kinds[cell] != CellKind.TEXT]
         # pandas calls columns 0, 1, 2 and so on.
@@ -101,10 +110,20 @@ def _header(sample: list[TableRow], kinds: CellKinds, *, has_threshold: bool) ->
         if is_numbered and has_threshold and len(numerals) == len(row.cells):
             is_numbered = int(numerals[0]) <= 1
         if values and 2 * values >= len(cells) and not is_numbered:
-            return row if LABEL_NAMES[0] in map(name_key, cells) else None
+            is_header = LABEL_NAMES[0] in map(name_key, cells) or _has_words_above_digits(rows[at:], kinds)
+            return row if is_header else None
         if 2 * len(cells) > width:
             return row
     return None
+
+
+def _has_words_above_digits(rows: list[list[str]], kinds: CellKinds) -> bool:
+    """Columns may be called y, n, on or off, if the rows below spell their values in digits."""
+
+    def spellings(cells: Iterable[str]) -> set[bool]:
+        return {cell.strip().isalpha() for cell in set(cells) if kinds[cell] < CellKind.UNKNOWN}
+
+    return spellings(rows[0]) == {True} and spellings(itertools.chain(*rows[1:])) == {False}
 
 
 def _has_grey_levels(rows: list[TableRow], kinds: CellKinds) -> bool:

@@ -1,5 +1,6 @@
 """Writes a table of real-valued probes back as it came in, with its gaps filled."""
 
+import codecs
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -37,14 +38,26 @@ def write_filled(
     stale = {titles[at]: at for at in (*roles.about_run, *roles.metadata)}
     places = [stale.get(title) for title in added_titles]
 
+    def in_its_notation(cell: object) -> object:
+        is_fraction = isinstance(cell, float) and table.notation.comma_is_decimal
+        return str(cell).replace(".", ",") if is_fraction else cell
+
     def rows() -> Iterator[Sequence[object]]:
         if roles.header_line:
             header = next(row for row in table.body.table.rows() if row.line == roles.header_line)
             yield _with_added([*_own_text(header.cells[: len(titles)]), *lacking], added_titles, places)
-        for cells, added in zip(_filled_rows(table, recalled, trusted), added_cells, strict=True):
-            yield _with_added(cells, added, places) if roles.header_line else cells
+        filled = _filled_rows(table, recalled, trusted)
+        for cells, added, blanks in zip(filled, added_cells, table.body.blank_rows(), strict=True):
+            row = (
+                _with_added(cells, list(map(in_its_notation, added)), places) if roles.header_line else cells
+            )
+            # Blank rows are no probes, but they stay, so that the others line up with the table that came in.
+            yield from [[""] * len(row)] * blanks
+            yield row
 
     with whole_file(path) as file:
+        if table.body.table.has_byte_order_mark:
+            file.write(codecs.BOM_UTF8)
         write_rows(file, usual if suffix(path) == ".csv" else "\t", rows())
 
 
@@ -63,7 +76,7 @@ def _filled_rows(table: ProbeTable, recalled: Patterns, trusted: Array | bool) -
             ]
         for column, place, values, keep in columns:
             texts = column.cells(values)
-            if table.decimal_mark == "," and not column.categories:
+            if table.notation.comma_is_decimal and not column.categories:
                 texts = [text.replace(".", ",") for text in texts]
             for cells, text, is_kept in zip(filled, texts, keep.tolist(), strict=True):
                 if place is None:

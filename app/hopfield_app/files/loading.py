@@ -11,7 +11,7 @@ from hopfield_app.files.arrays import choose, read_arrays
 from hopfield_app.files.cells import RawTable
 from hopfield_app.files.folders import StrPath
 from hopfield_app.files.formats import reading, suffix
-from hopfield_app.files.formats.delimited import open_table
+from hopfield_app.files.formats.delimited import open_checksums, open_table
 from hopfield_app.files.formats.drawing import find_marks, read_drawings
 from hopfield_app.files.formats.json_file import read_json, read_json_numbers
 from hopfield_app.files.formats.npy import load_numpy
@@ -25,6 +25,9 @@ def read_values(path: Path, options: ReadOptions) -> FileValues:
     _check_file(path, formats.NUMBERS + formats.PICTURES)
     may_be_drawing = suffix(path) in formats.PLAIN_TEXT and not (options.real or options.hex)
     marks = find_marks(path) if may_be_drawing else None
+    may_be_checksums = options.hex and not (options.label or options.columns or options.metadata)
+    if may_be_checksums and suffix(path) in formats.PLAIN_TEXT and (checksums := open_checksums(path)):
+        return read_table(checksums, options)
     if suffix(path) in TABLES and not marks:
         return read_table(_table(path, options.array), options)
     if suffix(path) in formats.JSON:

@@ -13,6 +13,7 @@ from hopfield import Names
 from hopfield.results import Brief
 from hopfield.wire.packing import Array
 from hopfield_app.files.levels import Levels
+from hopfield_app.files.numerals import DecimalMark
 
 if TYPE_CHECKING:
     from hopfield_app.files.real_tables import ProbeTable
@@ -113,6 +114,8 @@ class ReadOptions:
     levels: Levels = field(default_factory=Levels)
     metadata: Sequence[str] = ()
     hex: bool = False
+    header: bool | None = None
+    decimal: DecimalMark | None = None
 
     @property
     def makes_categories(self) -> bool:

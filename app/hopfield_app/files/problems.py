@@ -53,6 +53,8 @@ class _Header(NamedTuple):
 
 def read_problem(path: Path, format: str | None = None, maximize: bool = False) -> Problem:
     """Its variables have the file's own numbers. The file may be compressed, as .gz, .bz2 or .xz."""
+    if format not in (None, *ProblemFormat):
+        raise InvalidArgument(f"there is no format {quoted(format)}: use {', '.join(ProblemFormat)}")
     opener = OPENERS.get(suffix(path))
     with reading(path), (opener or open)(path, "rt", encoding="utf-8-sig") as file:
         banner, line, words = _start(file)

@@ -17,6 +17,7 @@ from hopfield_app.files.formats import PICTURES, reading, suffix
 from hopfield_app.files.levels import CHANNELS, Levels, is_colour, is_picture
 from hopfield_app.files.loading import read_values
 from hopfield_app.files.matching import matched
+from hopfield_app.files.numerals import DecimalMark
 from hopfield_app.files.patterns import (
     LAYOUT_MEND,
     FileValues,
@@ -49,6 +50,8 @@ def read(
     names: Names | None = None,
     metadata: Sequence[str] = (),
     hex: bool = False,
+    header: bool | None = None,
+    decimal: DecimalMark | str | None = None,
     colour: bool | None = None,
     levels: Levels | None = None,
     track: Callable[[list[Path]], Iterable[Path]] = iter,
@@ -63,7 +66,8 @@ def read(
     `gaps` allows unknown neurons, as probes may have. `label`, `columns` and `outputs` name a table's
     columns of labels, neurons and outputs. Tables with a header are put in the order of `names`,
     or else of the first one. `metadata` names its columns of metadata, and `hex` reads a column of codes
-    in hex. `track` wraps the list of files, as a progress bar does.
+    in hex. Where a table leaves it open, `header` says whether it has one, and `decimal` whether its decimal
+    mark is a "point" or a "comma". `track` wraps the list of files, as a progress bar does.
 
     `neurons="real"` keeps the values, as float32, and makes a neuron for each category of a column of text.
     Pictures then run from 0 for black to 1 for white, or between other `levels`. They are all in `colour`
@@ -88,6 +92,8 @@ def read(
         check_shape(shape, 1, "patterns")
     if layout not in (None, *Layout):
         raise InvalidArgument(f"there is no layout {layout!r}: use {', '.join(Layout)}")
+    if decimal not in (None, *DecimalMark):
+        raise InvalidArgument(f"there is no decimal mark {decimal!r}: use {' or '.join(DecimalMark)}")
     if threshold is not None and not math.isfinite(threshold):
         raise InvalidArgument(f"the threshold is {threshold}: give a finite number, such as 128")
     options = ReadOptions(
@@ -107,6 +113,8 @@ def read(
         levels=levels or Levels(),
         metadata=metadata,
         hex=hex,
+        header=header,
+        decimal=DecimalMark(decimal) if decimal else None,
     )
     files = _read_files(track(files_in(paths)), options)
     if real:

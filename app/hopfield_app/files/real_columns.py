@@ -1,19 +1,23 @@
 """Works out what each column holds in a table of numbers and categories."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
 from hopfield import InvalidArgument
 from hopfield_app.files.categories import NeuronColumn, columns_of
-from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up, filled
-from hopfield_app.files.columns import LABEL_NAMES, ColumnRoles, ColumnSample, note_index, note_left_out
+from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, filled
+from hopfield_app.files.columns import (
+    LABEL_NAMES,
+    ColumnRoles,
+    ColumnSample,
+    first_full_row,
+    note_index,
+    note_left_out,
+)
+from hopfield_app.files.numbered_headers import may_be_a_scale, numbers_the_columns
 from hopfield_app.files.numerals import WITH_UNIT, is_number
 from hopfield_app.files.patterns import ReadOptions, name_key, note
 
-YEARS = range(1800, 2200)
-# A row that counts 0, 1, 2, ... for this long is pandas' header, whatever stands below it.
-LEAST_COUNTING_HEADER = 5
 MOST_ROWS_COMPARED = 200
 
 
@@ -118,12 +122,11 @@ def _suits(columns: RealColumnSample, column: int, neurons: NeuronColumn) -> boo
 def _header(
     table: RawTable, sample: list[TableRow], kinds: CellKinds, options: ReadOptions
 ) -> TableRow | None:
-    """The first row that spans the table, if it holds names. Titles are narrower."""
-    width = max((len(filled(row.cells)) for row in sample), default=0)
-    first = next((at for at, row in enumerate(sample) if 2 * len(filled(row.cells)) > width), None)
-    if first is None:
-        return None
-    row, below = sample[first], [each.cells for each in sample[first + 1 :][:MOST_ROWS_COMPARED]]
+    """The first row that spans the table, if it holds names."""
+    row = first_full_row(sample)
+    if row is None or options.header is not None:
+        return row if options.header else None
+    below = [each.cells for each in sample if each.line > row.line][:MOST_ROWS_COMPARED]
     given = [cell for cell in filled(row.cells) if kinds[cell] != CellKind.UNKNOWN]
     words, numerals = ([cell for cell in given if _is_numeric(cell) == kind] for kind in (False, True))
     wanted = columns_of(options.names.neurons, words)
@@ -134,40 +137,45 @@ def _header(
     ]
     if set(map(name_key, words)) & set(map(name_key, expected)):
         return row
-    if len(numerals) > 2 and counts_up(numerals) and _are_numbered_columns(numerals, row, below, wanted):
+    if numbers_the_columns(row, below, [each.title for each in wanted]):
         note(f"{table.file_name!r}: took line {row.line:,} for a header that numbers the columns")
         return row
+    if _has_names(row, below, words, numerals, kinds, wanted):
+        return row
+    is_picture = len(options.shape or ()) > 1
+    if not (wanted or options.layout or is_picture) and may_be_a_scale(row, below):
+        raise InvalidArgument(
+            f"the numbers on line {row.line:,} run like a scale, so they may be the columns' names, "
+            "or a pattern: give --header or --no-header"
+        )
+    return None
+
+
+def _has_names(
+    row: TableRow,
+    below: list[list[str]],
+    words: list[str],
+    numerals: list[str],
+    kinds: CellKinds,
+    wanted: Sequence[NeuronColumn],
+) -> bool:
+    """Whether the row's `words` are the names of columns, and not a label or categories."""
     # Numbers may name columns too, as years do, but those are whole and stand beside a name.
     if not words or (len(numerals) >= len(words) and not all(map(str.isdecimal, numerals))):
-        return None
+        return False
     columns = RealColumnSample(kinds, row.cells, below)
     named = [column for column in range(columns.count) if not _is_numeric(row.cells[column] or "0")]
     named = [column for column in named if kinds[row.cells[column]] != CellKind.UNKNOWN]
     if any(columns.given(column) and not columns.holds_words(column) for column in named):
-        return row
+        return True
     if numerals:
-        return row if columns.keys[0] in LABEL_NAMES else None
+        return columns.keys[0] in LABEL_NAMES
     # All is text, so only this tells a header from a row: its cells are no categories.
     categories = {category for each in wanted for category in each.categories}
     repeats = any(
         columns.titles[each] in categories or columns.titles[each] in columns.given(each) for each in named
     )
-    return None if repeats else row
-
-
-def _are_numbered_columns(
-    numerals: list[str], row: TableRow, below: list[list[str]], wanted: Sequence[NeuronColumn]
-) -> bool:
-    """Whether numbers that count up are years or pandas' 0, 1, 2, and so no pattern."""
-    if wanted:
-        return numerals == [each.title for each in wanted] and bool(below)
-    # The names that a table's header gives are unlike the values below them.
-    cells = [cell for cell in filled(list(itertools.chain.from_iterable(below[:2]))) if _is_numeric(cell)]
-    if int(numerals[0]) in YEARS:
-        return not all(cell.isdecimal() and int(cell) in YEARS for cell in cells)
-    has_fractions = not all(cell.lstrip("-").isdecimal() for cell in cells)
-    is_long = len(numerals) >= LEAST_COUNTING_HEADER
-    return numerals[0] == "0" and bool(cells) and (has_fractions or is_long or not row.cells[0].strip())
+    return not repeats
 
 
 def _is_numeric(cell: str) -> bool:

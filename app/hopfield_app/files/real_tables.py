@@ -18,7 +18,7 @@ from hopfield_app.files.captions import split_off_captions
 from hopfield_app.files.categories import NeuronColumn, columns_of, loosely
 from hopfield_app.files.cells import RawTable, is_unknown
 from hopfield_app.files.columns import LABEL_NAMES, note_left_out
-from hopfield_app.files.numerals import decimal_mark, value_of
+from hopfield_app.files.numerals import Notation, find_notation
 from hopfield_app.files.patterns import (
     UNKNOWN_MEND,
     FileValues,
@@ -49,7 +49,7 @@ class ProbeTable:
     body: TableBody
     neurons: Placed
     outputs: Placed
-    decimal_mark: str | None
+    notation: Notation
     has_named_label: bool
     """The user, or its title, says that the column of labels is one. Otherwise it may hold mere remarks."""
 
@@ -63,15 +63,14 @@ def read_real_table(table: RawTable, options: ReadOptions) -> FileValues:
     answers = _by_name(columns_of(names.outputs, roles.titles), roles.neurons, sample)
     places = sorted(set(roles.neurons).difference(place for _, place in answers))
     places = roles.neurons if options.columns else places
-    mark = decimal_mark(
-        (cell for place in places + roles.outputs for cell in sample.given(place)), table.separator
-    )
+    numerals = (cell for place in places + roles.outputs for cell in sample.given(place))
+    notation = find_notation(numerals, table.separator, options.decimal)
 
-    inputs = RealCells(body, sample, places, names.neurons, options, mark)
+    inputs = RealCells(body, sample, places, names.neurons, options, notation)
     sides = [inputs]
     if roles.outputs:
         as_outputs = replace(options, allow_unknown=False, columns=options.outputs, shape=None)
-        sides.append(RealCells(body, sample, roles.outputs, names.outputs, as_outputs, mark))
+        sides.append(RealCells(body, sample, roles.outputs, names.outputs, as_outputs, notation))
     for cells in body.scan():
         for side in sides:
             side.add(cells)
@@ -86,7 +85,7 @@ def read_real_table(table: RawTable, options: ReadOptions) -> FileValues:
         is_named = bool(options.label) or (
             roles.label is not None and sample.keys[roles.label] in LABEL_NAMES
         )
-        patterns = replace(patterns, source=ProbeTable(body, placed, answers, mark, is_named))
+        patterns = replace(patterns, source=ProbeTable(body, placed, answers, notation, is_named))
     return body.file_values(patterns, captions)
 
 
@@ -103,9 +102,10 @@ class RealCells:
         places: list[int],
         names: Sequence[str],
         options: ReadOptions,
-        mark: str | None,
+        notation: Notation,
     ) -> None:
-        self._body, self._places, self._names, self._options, self._mark = body, places, names, options, mark
+        self._body, self._places, self._names, self._options = body, places, names, options
+        self._notation = notation
         self._placed = self._match(sample) if names and options.layout in (None, Layout.ROWS) else None
         if self._placed is not None:
             present = [(column, place) for column, place in self._placed if place is not None]
@@ -140,7 +140,7 @@ class RealCells:
         limits.BATCH_BYTES.check(4 * self._count * width)
         numbers = np.frombuffer(self._numbers, np.float32).reshape(self._count, len(self._number_places))
         if (faulty := np.isinf(numbers)).any():
-            raise self._body.first_fault(faulty, self._number_places, NUMBER_MEND)
+            raise self._body.first_fault(faulty, self._number_places, NUMBER_MEND, wants_number=True)
         if not self._options.allow_unknown and (faulty := np.isnan(numbers)).any():
             raise self._body.first_fault(faulty, self._number_places, UNKNOWN_MEND)
 
@@ -157,12 +157,9 @@ class RealCells:
         return states, placed, [name for each, _ in placed for name in each.names] if has_names else None
 
     def _parsed(self, cells: list[str]) -> list[float]:
-        if self._mark != ",":
-            try:
-                return list(map(float, cells))
-            except ValueError:
-                pass
-        return [math.nan if is_unknown(cell) else value_of(cell, self._mark) for cell in cells]
+        return self._notation.plain_values(cells) or [
+            math.nan if is_unknown(cell) else self._notation.value(cell) for cell in cells
+        ]
 
     def _match(self, sample: RealColumnSample) -> Placed | None:
         """The network's columns, placed. None leaves a table of plain numbers to be laid out as any other."""

@@ -12,6 +12,7 @@ from hopfield_app.files.captions import split_off_captions
 from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up, number
 from hopfield_app.files.codes import read_codes
 from hopfield_app.files.columns import find_roles
+from hopfield_app.files.numerals import Notation, find_notation
 from hopfield_app.files.patterns import (
     OTHER_VALUES_MEND,
     THRESHOLD_MEND,
@@ -53,7 +54,12 @@ class BinaryCells:
 
     def __init__(self, body: TableBody, options: ReadOptions) -> None:
         self._body, self._roles, self._options = body, body.roles, options
-        kinds, kind_of = bytearray(), CellKinds(options.threshold, body.table.separator).__getitem__
+        notation = None
+        if options.threshold is not None:
+            sample = (row.cells for row in body.table.sample() if row.line > body.roles.header_line)
+            levels = (cell for row in sample for at, cell in enumerate(row) if at != body.roles.label)
+            notation = find_notation(levels, body.table.separator, options.decimal)
+        kinds, kind_of = bytearray(), CellKinds(options.threshold, notation).__getitem__
         # The threshold is for grey levels, which outputs never are.
         output_kinds, output_kind_of = bytearray(), CellKinds().__getitem__
         outputs = body.roles.outputs
@@ -76,7 +82,8 @@ class BinaryCells:
     def _states(self, kinds: Array, columns: list[int], allow_unknown: bool) -> tuple[Array, Array | None]:
         highest = kinds.max()
         if highest > CellKind.UNKNOWN:
-            raise self._body.first_fault(kinds > CellKind.UNKNOWN, columns, self._why_no_neuron(kinds))
+            reason, is_grey = self._why_no_neuron(kinds), self._options.threshold is not None
+            raise self._body.first_fault(kinds > CellKind.UNKNOWN, columns, reason, wants_number=is_grey)
         if highest == CellKind.UNKNOWN and not allow_unknown:
             raise self._body.first_fault(kinds == CellKind.UNKNOWN, columns, UNKNOWN_MEND)
         known = kinds != CellKind.UNKNOWN if highest == CellKind.UNKNOWN else None
@@ -113,20 +120,19 @@ def read_matrix(table: RawTable) -> Array:
     numbered = corner == "0" and counts_up([corner, *top]) and len(rows) == width + 1 > 2
     body = rows[named or indexed or numbered :]
     start = int(width > 1 and (indexed or _are_names([row.cells[0] for row in body])))
-    return np.array([_numbers(row, start, width, table.separator) for row in body])
+    notation = find_notation((cell for row in body for cell in row.cells[start:]), table.separator)
+    return np.array([_numbers(row, start, width, notation) for row in body])
 
 
 def _are_names(cells: list[str]) -> bool:
     return all(cell.strip() and number(cell.replace(",", ".")) is None for cell in cells)
 
 
-def _numbers(row: TableRow, start: int, width: int, separator: str | None) -> Array:
+def _numbers(row: TableRow, start: int, width: int, notation: Notation) -> Array:
     cells = cut_to_width(row, width)[start:]
-    if separator == ";":
-        # Spreadsheets use semicolons where the comma is the decimal point.
-        cells = [cell.replace(",", ".") for cell in cells]
-    values = list(map(number, cells))
-    if None in values:
-        column = start + values.index(None)
-        raise bad_cell(row, column, str(column + 1), "it must be a finite number, such as -0.5")
-    return np.array(values)
+    values = np.array(notation.plain_values(cells) or list(map(notation.value, cells)))
+    if not (finite := np.isfinite(values)).all():
+        column = start + int(finite.argmin())
+        reason = "it must be a finite number that reads in one way only, such as -0.5, 1234 or 1.2340"
+        raise bad_cell(row, column, str(column + 1), reason)
+    return values

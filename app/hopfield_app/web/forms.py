@@ -5,7 +5,9 @@ from typing import Annotated
 from pydantic import SkipValidation, WithJsonSchema
 from starlette.datastructures import UploadFile
 
+from hopfield_app.files.numerals import DecimalMark
 from hopfield_app.files.patterns import Layout
+from hopfield_app.files.problems import ProblemFormat
 from hopfield_app.web.schemas import Body, RecallSettings, SolveSettings, StoreSettings
 
 
@@ -31,6 +33,10 @@ class PatternForm(Form):
     columns: str | None = None
     """A table's neurons, in order: a,b,c or first:last."""
     hex: bool = False
+    header: bool | None = None
+    """Whether a table has one, where it leaves that open."""
+    decimal: DecimalMark | None = None
+    """A table's decimal mark, where it leaves that open."""
 
 
 class StoreForm(StoreSettings, PatternForm):
@@ -50,6 +56,6 @@ class RecallForm(RecallSettings, ReadForm):
 
 
 class SolveForm(SolveSettings, Form):
-    format: str | None = None
-    """maxcut, biqmac, qubo or mtx, where the file leaves it open."""
+    format: ProblemFormat | None = None
+    """Needed only where the file leaves it open."""
     maximize: bool = False

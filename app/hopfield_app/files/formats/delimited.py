@@ -1,5 +1,6 @@
 """Tables in text files, with commas, semicolons, tabs or spaces between the cells."""
 
+import codecs
 import csv
 import functools
 import itertools
@@ -14,18 +15,16 @@ from hopfield import InvalidArgument
 from hopfield.wire import limits
 from hopfield.wire.packing import Array
 from hopfield_app.files.cells import COLUMNS, CellKind, CellKinds, RawTable, TableRow
+from hopfield_app.files.formats.separators import find_separator, lacks_title_for_row_names
 from hopfield_app.files.numerals import is_number
 
 LINE_LENGTH = limits.Limit(2**27, "characters in a line", "give each pattern a line of its own")
 # Twice the limit on patterns leaves room for a blank line or a name above each.
 LINES = limits.Limit(2 * limits.BATCH.most + 100, "lines", "split the file")
 
-# On a tie the earlier one wins, so that `0,5;1,5` is two numbers.
-SEPARATORS = "\t;, "
 LINE_BREAK = re.compile(r"\r\n?|\n")
-LONG_CODE = re.compile(r"(0x)?[0-9a-f]{8,}", re.IGNORECASE)
+CHECKSUM = re.compile(r"([0-9a-f]{8,}) [ *]([^\r\n]+)", re.IGNORECASE)
 SAMPLE_LINES = 20
-SAMPLE_CELLS = 1000
 SAMPLE_CHARACTERS = 2**16
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
@@ -34,11 +33,39 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def open_table(path: Path) -> RawTable:
+    sample = _sample_lines(path)
+    separator = find_separator(sample)
+    with path.open("rb") as file:
+        has_mark = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+    lacks_corner = lacks_title_for_row_names(sample, separator)
+
+    def rows() -> Iterator[TableRow]:
+        found = _rows(path, separator)
+        if lacks_corner:
+            line, titles = next(found)
+            yield TableRow(line, ["", *titles])
+        yield from found
+
+    return RawTable(path.name, rows, separator, has_mark)
+
+
+def open_checksums(path: Path) -> RawTable | None:
+    """The output of `sha256sum` and its kin, whose file names may hold any separator. None for other text."""
+    if not all(map(CHECKSUM.match, _sample_lines(path))):
+        return None
+
+    def rows() -> Iterator[TableRow]:
+        for number, line in enumerate(text_lines(path), 1):
+            if line.strip():
+                yield TableRow(number, list(found.groups()) if (found := CHECKSUM.match(line)) else [line])
+
+    return RawTable(path.name, rows)
+
+
+def _sample_lines(path: Path) -> list[str]:
     check_line_count(path)
     lines = itertools.islice(filter(str.strip, text_lines(path)), SAMPLE_LINES)
-    sample = [line[:SAMPLE_CHARACTERS] for line in lines]
-    separator = max(SEPARATORS, key=lambda each: _separator_score(sample, each))
-    return RawTable(path.name, lambda: _rows(path, separator), separator)
+    return [line[:SAMPLE_CHARACTERS] for line in lines]
 
 
 def check_line_count(path: Path) -> None:
@@ -59,21 +86,6 @@ def text_lines(path: Path) -> Iterator[str]:
             if "\0" in line and line.count("\0") > len(line) // 3:
                 raise UnicodeDecodeError("utf-8", b"\0", 0, 1, "NUL characters")
             yield line
-
-
-def _separator_score(lines: list[str], separator: str) -> tuple[int, int]:
-    """The right separator is the one that yields the most numbers, or else the most cells."""
-    kind_of = CellKinds()
-    rows = [line.split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS] for line in lines]
-    cells = [cell.strip().strip('"') for row in rows for cell in row]
-    numbers = sum(
-        kind_of[cell] not in (CellKind.UNKNOWN, CellKind.TEXT) or bool(LONG_CODE.fullmatch(cell))
-        for cell in cells
-    )
-    if separator in "\t;" and len(cells) > len(rows):
-        # A comma or a space would make several numbers of 1,234.5 or 1 234,5.
-        numbers += sum(cell.count(",") + cell.count(" ") for cell in cells if is_number(cell))
-    return numbers, len(cells) * (separator != " ")
 
 
 def _rows(path: Path, separator: str) -> Iterator[TableRow]:
@@ -145,10 +157,10 @@ def write_table(
 
 
 def write_rows(file: IO[bytes], separator: str, rows: Iterable[Sequence[object]]) -> None:
-    """Writes any cells. A number in text, such as -1.5, is no formula, and stays as it is."""
+    """Writes any cells. A number in text, such as -1.5, or a lone sign is no formula, and stays as it is."""
 
     def written(cell: object) -> str:
-        if not isinstance(cell, str) or not is_number(cell) or not cell.isprintable():
+        if not isinstance(cell, str) or not (is_number(cell) or cell in ("+", "-")) or not cell.isprintable():
             return _cell(cell)
         return f'"{cell}"' if separator in cell else cell
 

@@ -12,11 +12,13 @@ export class FileOptions {
     label: input("text"),
     outputs: input("text", { placeholder: "for pairs: a,b" }),
     layout: select({ "": "as it fits", rows: "rows", columns: "columns", grids: "grids" }),
+    header: select({ "": "as it looks", true: "yes", false: "no" }),
+    decimal: select({ "": "as it looks", point: "point", comma: "comma" }),
   };
   #crop = input("checkbox");
 
   constructor() {
-    const { size, threshold, label, outputs, layout } = this.#fields;
+    const { size, threshold, label, outputs, layout, header, decimal } = this.#fields;
     const fields = element(
       "div.fields",
       field("Scale to (--size)", size),
@@ -24,6 +26,8 @@ export class FileOptions {
       field("Label column", label),
       field("Output columns", outputs),
       field("Layout", layout),
+      field("Header", header),
+      field("Decimal mark", decimal),
       checkbox("Crop to the ink", this.#crop),
     );
     this.element = element("details", element("summary", "How to read the files"), fields);

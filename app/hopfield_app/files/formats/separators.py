@@ -1,0 +1,65 @@
+"""Works out, from a table's first lines, what stands between its cells."""
+
+import re
+import statistics
+
+from hopfield_app.files.cells import CellKind, CellKinds
+from hopfield_app.files.numerals import is_number
+
+# On a tie the earlier one wins, so that `0,5;1,5` is two numbers.
+MARKS = "\t;,"
+LONG_CODE = re.compile(r"(0x)?[0-9a-f]{8,}", re.IGNORECASE)
+QUOTED = re.compile(r'"[^"]*"')
+SAMPLE_CELLS = 1000
+
+
+def find_separator(lines: list[str]) -> str:
+    """Spaces also stand within cells, as in `4 Jan 2024`, so they count only if no mark makes a table."""
+    has_marks = any(_makes_table(lines, mark) for mark in MARKS)
+    return max(MARKS if has_marks else f"{MARKS} ", key=lambda each: _score(lines, each))
+
+
+def lacks_title_for_row_names(lines: list[str], separator: str) -> bool:
+    """R's `write.table` starts each row with its name in quotes, and gives that column no title."""
+    if len(lines) < 2 or not all(line.startswith('"') for line in lines):
+        return False
+    titles, *rows = (_cells(line, separator) for line in lines)
+    return set(titles) == {'"'} and all(len(row) == len(titles) + 1 and row[-1] for row in rows)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """The first cells of a line, with each quoted text shrunk to a quote mark."""
+    return QUOTED.sub('"', line).strip("\r\n").split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS]
+
+
+def _makes_table(lines: list[str], mark: str) -> bool:
+    """Whether the mark cuts most lines into as many cells, and not just the numbers of `0,5 1,5` in two."""
+    rows = [_cells(line, mark) for line in lines]
+    width = statistics.mode(map(len, rows)) if rows else 0
+    alike = [row for row in rows if len(row) == width]
+    return (
+        width > 1
+        and 2 * len(alike) > len(rows)
+        and not all(any(map(_has_spaced_values, row)) for row in alike)
+    )
+
+
+def _has_spaced_values(cell: str) -> bool:
+    """Whether the cell starts or ends with two numbers."""
+    words = cell.split()
+    return len(words) > 1 and any(all(map(is_number, pair)) for pair in (words[:2], words[-2:]))
+
+
+def _score(lines: list[str], separator: str) -> tuple[int, int]:
+    """The right separator is the one that yields the most numbers, or else the most cells."""
+    kind_of = CellKinds()
+    rows = [line.split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS] for line in lines]
+    cells = [cell.strip().strip('"') for row in rows for cell in row]
+    numbers = sum(
+        kind_of[cell] not in (CellKind.UNKNOWN, CellKind.TEXT) or bool(LONG_CODE.fullmatch(cell))
+        for cell in cells
+    )
+    if separator in "\t;" and len(cells) > len(rows):
+        # A comma or a space would make several numbers of 1,234.5 or 1 234,5.
+        numbers += sum(cell.count(",") + cell.count(" ") for cell in cells if is_number(cell))
+    return numbers, len(cells) * (separator != " ")
