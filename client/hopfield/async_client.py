@@ -77,6 +77,7 @@ class AsyncClient:
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
         cropped: bool | None = None,
+        next_label: int = 0,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
@@ -95,6 +96,7 @@ class AsyncClient:
             thresholds=thresholds,
             names=names,
             cropped=cropped,
+            next_label=next_label,
             exist_ok=exist_ok,
         )
         return await self._run(call, timeout)

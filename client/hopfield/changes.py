@@ -16,9 +16,10 @@ from hopfield.arguments import (
     network_name,
     one_or_more,
     thresholds_of,
+    whole,
 )
 from hopfield.call import LONG_TIMEOUT, Call, new_request_id, upload
-from hopfield.frames import column_names, is_table, pack_named
+from hopfield.frames import column_names, is_table, pack_named, rows_in_column_order
 from hopfield.reports import Names, Network, Report
 from hopfield.storing import Metadata, StoreRows, checked_labels
 from hopfield.terms import is_sparse
@@ -44,6 +45,7 @@ def store(
     thresholds: Any,
     names: Names | None,
     cropped: bool | None,
+    next_label: int,
     exist_ok: bool,
 ) -> Call[Report]:
     kind = Neurons.number(neurons)
@@ -61,6 +63,7 @@ def store(
         total=rows.patterns.count,
         names=None if names is None else _names(names),
         cropped=None if cropped is None else flag(cropped, "cropped"),
+        next_label=whole(next_label, "next_label", limits.NEXT_LABEL),
         must_be_new=not exist_ok,
         request_id=new_request_id(),
     )
@@ -105,6 +108,8 @@ def set_weights(
         weights = numbers(weights, "the weight matrix")
     if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.shape[0]:
         raise InvalidArgument(f"the weight matrix has shape {weights.shape}: give a square one, N×N")
+    if (aligned := rows_in_column_order(matrix, weights)) is not None:
+        weights = aligned
     size = weights.shape[0]
     limits.NEURONS.check(size)
     references = None if patterns is None else pack_named(patterns, "patterns", real=False)

@@ -59,6 +59,7 @@ class Client:
         thresholds: ArrayLike | None = None,
         names: Names | None = None,
         cropped: bool | None = None,
+        next_label: int = 0,
         exist_ok: bool = True,
         timeout: float | None = None,
     ) -> Report:
@@ -69,6 +70,7 @@ class Client:
         `replace=True` first forgets these labels, in the same version. `metadata` has a JSON object for
         each pattern, and `counts` says how many rows each stands for. `neurons="real"` keeps any values.
         `cropped=True` records that the pictures were cut to their ink, so that probes can be cut alike.
+        `next_label` is the least number for a default label.
         `exist_ok=False` refuses to add to a network that exists.
         """
         call = changes.store(
@@ -85,6 +87,7 @@ class Client:
             thresholds=thresholds,
             names=names,
             cropped=cropped,
+            next_label=next_label,
             exist_ok=exist_ok,
         )
         return self._run(call, timeout)

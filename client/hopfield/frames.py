@@ -19,17 +19,34 @@ from hopfield.wire.real_values import pack_real
 
 
 def column_names(values: Any) -> tuple[str, ...]:
-    """The names along the last axis. Arrays have none, and nor do frames with the default 0, 1, 2, ..."""
+    """The names along the last axis, as text."""
     if isinstance(values, np.ndarray | list):
         return ()
+    return tuple(text(str(label), "a column's name") for label in column_labels(values))
+
+
+def column_labels(values: Any) -> list[Any]:
     # Arrow's `columns` are the data, and one row of a pandas frame has the names as its `index`.
+    return _labels(values, "column_names", "columns", "index")
+
+
+def rows_in_column_order(frame: Any, matrix: Array) -> Array | None:
+    """The `matrix` of a frame's values, or None unless its rows and columns have the same labels."""
+    rows, columns = _labels(frame, "index"), column_labels(frame)
+    if not (rows or columns):
+        return None
+    rows, columns = rows or list(range(len(matrix))), columns or list(range(matrix.shape[1]))
+    places = {label: place for place, label in enumerate(rows)}
+    is_alike = len(places) == len(rows) == len(columns) and places.keys() == set(columns)
+    return matrix[[places[label] for label in columns]] if is_alike else None
+
+
+def _labels(values: Any, *attributes: str) -> list[Any]:
+    """Arrays have none, and nor do frames with the default 0, 1, 2, ..."""
     # The static look-up passes over pandas' habit of showing columns as attributes.
-    attributes = ("column_names", "columns", "index")
     found = (getattr(values, each) for each in attributes if getattr_static(values, each, None) is not None)
     labels = list(next((each for each in found if each is not None and not callable(each)), ()))
-    if labels == list(range(len(labels))):
-        return ()
-    return tuple(text(str(label), "a column's name") for label in labels)
+    return [] if labels == list(range(len(labels))) else labels
 
 
 def named_numbers(values: Any, what: str, *, single: bool) -> tuple[Array, tuple[str, ...]]:
@@ -39,7 +56,10 @@ def named_numbers(values: Any, what: str, *, single: bool) -> tuple[Array, tuple
     # A frame that mixes booleans with numbers, or has nullable columns, would become an array of objects.
     if hasattr(values, "astype") and np.asarray(values).dtype == object:
         with contextlib.suppress(TypeError, ValueError):
-            values = values.astype(float)
+            # pandas' own mark for a gap cannot be made a float, where None can.
+            values = (values.where(values.notna(), None) if hasattr(values, "notna") else values).astype(
+                float
+            )
     array, names = numbers(values, what), column_names(values)
     # The columns of a frame that is one whole picture do not name its neurons.
     return array, names if len(names) == math.prod(array.shape[0 if single else 1 :]) else ()

@@ -98,6 +98,8 @@ class Stored(Brief):
     metadata: list[dict[str, Any] | None]
     unstable: list[str]
     """The labels of those of these patterns that do not hold."""
+    next_label: int
+    """The number that the next pattern without a label will get."""
 
     @classmethod
     def read(cls, parts: Sequence[pb.ReadPatternsResponse]) -> Self:
@@ -118,6 +120,7 @@ class Stored(Brief):
                 for text in part.metadata or [""] * len(part.labels)
             ],
             unstable=[label for part in parts for label in part.unstable],
+            next_label=first.next_label,
         )
 
     def __len__(self) -> int:

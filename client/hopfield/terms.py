@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hopfield.frames import column_labels, is_table, rows_in_column_order
 from hopfield.wire import limits
 from hopfield.wire.errors import InvalidArgument, quoted
 from hopfield.wire.packing import TERM, Array, numbers
 
+# From here on, float64 cannot hold every whole number.
+EXACT_BELOW = 2**53
 FORMS = "give a square matrix, a dictionary {(i, j): weight}, or rows (i, j, weight)"
 
 
@@ -25,6 +28,8 @@ class GivenTerms(NamedTuple):
     """Set if their form says how many variables there are."""
     by_place: bool = False
     """The indices are places in the list of variables, whatever those are called. So are a matrix's."""
+    names: Sequence[Hashable] = ()
+    """The variables in order, if they are the columns of a data frame."""
 
     def entry(self, term: int) -> str:
         ends = (column[term] for column in (self.first, self.second))
@@ -57,26 +62,43 @@ def couplings(given: Any, what: str, *, graph: bool = False) -> GivenTerms:
         # Tuples are always rows, which tells three edges from a 3×3 matrix.
         if not given or isinstance(given[0], tuple) or not _is_numeric(given[0]):
             return _rows(given, what, graph=graph)
+    is_frame = is_table(given)
+    if is_frame and (cells := np.asarray(given)).dtype == object and cells.shape[1] <= 3:
+        return _rows(cells.tolist(), what, graph=graph)
     table = numbers(given, what)
+    if table.shape == (0,):
+        return _rows([], what, graph=graph)
     widths = (2, 3) if graph else (3,)
-    could_be_rows = table.ndim == 2 and table.shape[1] in widths
+    aligned = rows_in_column_order(given, table) if is_frame else None
+    could_be_rows = table.ndim == 2 and table.shape[1] in widths and aligned is None
     if could_be_rows and (len(table) != table.shape[1] or (graph and table.diagonal().any())):
         weights = table[:, 2] if table.shape[1] == 3 else np.ones(len(table))
         return GivenTerms(what, table[:, 0], table[:, 1], weights)
-    size = _side(table.shape, what)
+    size, names = _side(table.shape, what), column_labels(given) if is_frame else []
+    if could_be_rows and names:
+        raise InvalidArgument(
+            f"{what} may be a {size}×{size} matrix, or rows of terms: give the frame's to_numpy() for a "
+            "matrix, or its itertuples(index=False) for rows"
+        )
+    table = table if aligned is None else aligned
     limits.TERMS.check(int(np.count_nonzero(table)))
     first, second = table.nonzero()
+    if names:
+        ends = ([names[place] for place in places.tolist()] for places in (first, second))
+        return GivenTerms(what, next(ends), next(ends), table[first, second], names=names)
     return GivenTerms(what, first, second, table[first, second], size, by_place=True)
 
 
 def biases(given: Any, what: str) -> GivenTerms:
-    """From one number for each variable, or a dictionary of them."""
+    """From one number for each variable, or a dictionary or labelled series of them."""
     if isinstance(given, Mapping):
         variables = list(given)
         return _named(what, variables, variables, list(given.values()))
     values = numbers([] if given is None else given, what)
     if values.ndim != 1:
         raise InvalidArgument(f"{what} has shape {values.shape}: give one number for each variable")
+    if labels := column_labels(given):
+        return GivenTerms(what, labels, labels, values)
     indices = np.arange(len(values))
     return GivenTerms(what, indices, indices, values, len(values) or None, by_place=True)
 
@@ -97,7 +119,9 @@ def _rows(rows: list[Any], what: str, *, graph: bool) -> GivenTerms:
             raise InvalidArgument(f"{what}[{index}] is {quoted(row)}: give each row as (i, j, weight)")
     weights = [row[2] if len(row) == 3 else 1 for row in rows]
     terms = _named(what, [row[0] for row in rows], [row[1] for row in rows], weights)
-    if all(issubclass(kind, Real) for kind in {*map(type, terms.first), *map(type, terms.second)}):
+    ends = [*terms.first, *terms.second]
+    are_numbers = all(issubclass(kind, Real) for kind in set(map(type, ends)))
+    if are_numbers and not EXACT_BELOW <= max(map(abs, ends), default=0) < math.inf:
         return terms._replace(first=np.array(terms.first, float), second=np.array(terms.second, float))
     return terms
 
@@ -129,6 +153,8 @@ def find_variables(given: int | Iterable[Hashable] | None, parts: Sequence[Given
             raise InvalidArgument(f"variables cannot be {quoted(given)}: give their number, or a list")
         limits.VARIABLES.check(int(given))
         variables = range(int(given))
+    elif names := next((part.names for part in parts if part.names), None):
+        variables = _distinct(list(names))
     elif sizes:
         variables = range(sizes[0])
     elif any(isinstance(part.first, list) and part.first for part in parts):
@@ -153,7 +179,13 @@ def find_variables(given: int | Iterable[Hashable] | None, parts: Sequence[Given
 
 def _listed(column: Array | list[Any]) -> list[Any]:
     """Indices that were held as floats become whole numbers again."""
-    return column if isinstance(column, list) else [int(x) if x % 1 == 0 else x for x in column.tolist()]
+    if isinstance(column, list):
+        return column
+    if column.dtype.kind == "f" and (np.isfinite(column) & (np.abs(column) >= EXACT_BELOW)).any():
+        raise InvalidArgument(
+            "a variable's number is too large to be exact as a float: give the rows as tuples of integers"
+        )
+    return [int(x) if x % 1 == 0 else x for x in column.tolist()]
 
 
 def _distinct(variables: list[Any]) -> list[Hashable]:

@@ -47,7 +47,9 @@ class PatternReader:
 
     def messages(self) -> Iterator[pb.ReadPatternsResponse]:
         networks, version = self._networks, self._version
-        first = pb.ReadPatternsResponse(network=version.network, names=networks.read_names(version))
+        first = pb.ReadPatternsResponse(
+            network=version.network, names=networks.read_names(version), next_label=version.record.next_label
+        )
         if (thresholds := networks.read_thresholds(version)) is not None:
             _set_thresholds(first, version, thresholds)
         unstable = version.record.unstable

@@ -40,7 +40,7 @@ class Editor:
         else:
             thresholds = self._networks.read_thresholds(self._that_learns(base))
             check_addition(base, thresholds, upload)
-            names = self._names_for_addition(base, upload)
+            names = self._names_for_addition(base, upload, draft)
             table = self._table(base)
 
         change = self._addition(base, table, upload, names, draft)
@@ -131,11 +131,14 @@ class Editor:
         if upload.thresholds is not None:
             draft.record.thresholds.CopyFrom(draft.array(upload.thresholds))
 
-    def _names_for_addition(self, base: Version, upload: PatternUpload) -> pb.Names:
-        """The network's names, if the upload has any to match them with."""
+    def _names_for_addition(self, base: Version, upload: PatternUpload, draft: Draft) -> pb.Names:
+        """The network's names, if the upload has any to match them with. An empty one may gain them."""
         if not upload.names.ByteSize():
             return upload.names
         names = self._networks.read_names(base)
+        if not (names.ByteSize() or base.network.pattern_count):
+            _set_names(draft, upload.names)
+            return upload.names
         if upload.header.names.ByteSize() and upload.header.names != names:
             raise InvalidArgument(
                 "the network's neurons have other names, or another order: arrange the patterns as "
@@ -176,7 +179,7 @@ class Editor:
             removed = table.positions_with(rows.labels)
         elif base:
             removed = deduplicator.match(table, lambda found: table.rows_at(found, self._networks, base))
-        added, record.next_label = deduplicator.new_rows(record.next_label)
+        added, record.next_label = deduplicator.new_rows(max(record.next_label, upload.header.next_label))
         if added and not layout.real:
             record.spelling = record.spelling or upload.patterns.spelling
             record.output_spelling = record.output_spelling or upload.outputs.spelling
@@ -216,6 +219,10 @@ def _set_neurons(draft: Draft, shape: tuple[int, ...], names: pb.Names, cropped:
         )
     draft.record.network.shape.extend(shape)
     draft.record.network.cropped = cropped
+    _set_names(draft, names)
+
+
+def _set_names(draft: Draft, names: pb.Names) -> None:
     if serialised := names.SerializeToString():
         draft.record.names.CopyFrom(draft.array(np.frombuffer(serialised, np.uint8)))
 

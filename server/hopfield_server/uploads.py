@@ -111,6 +111,7 @@ class PatternUpload:
                 "replace forgets the patterns' labels first, and these have none: give labels"
             )
         limits.PATTERNS.check(self.total)
+        limits.NEXT_LABEL.check(first.next_label)
         self._counter = checks.StreamCounter(self.total, "patterns")
         self.add(first)
         self.thresholds = self._thresholds()

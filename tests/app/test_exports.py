@@ -59,6 +59,18 @@ def test_copies_are_exact(command, memory, name, rng, options, spell):
     check_recalls_alike(memory, name, copy, signs(rng, 20, 5, 7))
 
 
+def test_a_copy_reuses_no_default_label(command, memory, name, rng):
+    memory.store(name, signs(rng, 3, 30))
+    memory.forget(name, ["1", "2"])
+    memory.store(copy := copy_of(command, name), signs(rng, 1, 30))
+    assert memory.patterns(copy).labels == ["0", "3"]
+
+
+def test_a_copy_of_given_weights_keeps_the_counts_of_its_patterns(command, memory, name):
+    memory.set_weights(name, np.eye(2), patterns=[[0, 1], [1, 0], [1, 0]], labels=["a", "b", "b"])
+    assert memory.patterns(copy_of(command, name)).counts.tolist() == [1, 2]
+
+
 @pytest.mark.parametrize("scale", [1, 0.1])
 def test_given_weights_are_copied_exactly(command, memory, name, rng, scale):
     weights, thresholds = scale * rng.integers(-3, 4, (9, 9)), scale * rng.integers(-1, 2, 9)

@@ -1,6 +1,7 @@
 """The forms in which a problem may be given."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 
@@ -41,13 +42,39 @@ def test_variables_may_have_any_names():
     assert MaxCut([(5, 7)], variables=[7, 6, 5]).terms.tolist() == [(2, 0, 1)]
 
 
+def test_large_whole_numbers_name_variables_exactly():
+    ids = [2**53, 2**53 + 1]
+    for variables in (ids, None):
+        assert MaxCut([(*ids, 0.5)], variables=variables).terms.tolist() == [(0, 1, 0.5)]
+    with pytest.raises(HopfieldError, match="too large to be exact"):
+        MaxCut([[*ids, 0.5]], variables=ids)
+
+
+def test_the_labels_of_frames_and_series_name_variables():
+    matrix = pd.DataFrame(MATRIX, index=list("xyz"), columns=list("xyz"))
+    for problem in (Qubo(matrix), Qubo(matrix.loc[list("zxy")])):
+        assert (problem.variables, problem.terms.tolist()) == (list("xyz"), TERMS)
+    assert Ising(pd.Series({1: 5, 0: -1}), {}).terms.tolist() == [(1, 1, 5), (0, 0, -1)]
+    assert Ising(pd.Series({"z": 5}), matrix).terms.tolist() == [(2, 2, 5), *TERMS[1:]]
+    assert Ising([0, 0, 5], matrix).terms.tolist() == [(2, 2, 5), *TERMS[1:]]
+
+
+def test_a_frame_may_hold_rows():
+    edges = MaxCut(pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "weight": [2, 0.5]}))
+    assert (edges.variables, edges.terms.tolist()) == (list("abc"), [(0, 1, 2), (1, 2, 0.5)])
+    rows = pd.DataFrame(TERMS, columns=["i", "j", "weight"])
+    assert Qubo(rows[1:]).terms.tolist() == TERMS[1:]
+    with pytest.raises(HopfieldError, match="3×3 matrix, or rows"):
+        Qubo(rows)
+
+
 def test_ising_joins_biases_and_couplings():
     named = Ising({"c": 4}, {("a", "c"): -1, ("a", "a"): 2}, offset=1)
     assert (named.variables, named.terms.tolist(), named.offset) == (["c", "a"], [(0, 0, 4), (1, 0, -1)], 3)
     assert Ising([0, 5, 0], {(2, 0): 1}).terms.tolist() == [(1, 1, 5), (2, 0, 1)]
     assert Ising({4: 1}, [(1, 4, 2)]).variables == [1, 4]
     assert Ising(None, [(1, 4, 2)]).variables == range(5)
-    assert Ising([1, 2], {}).variables == range(2)
+    assert Ising([1, 2], {}).variables == Ising([1, 2], np.array([])).variables == range(2)
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,34 @@ def test_a_frame_is_matched_to_the_version_that_answers_it(client, name):
         while not replacing[-1].done():
             assert client.recall(name, CASES.iloc[0]).label == "flu"
     assert client.describe(name).version == 31
+
+
+def test_an_empty_network_takes_the_names_of_its_first_frame(client, name):
+    client.store(name, np.zeros((0, 3), bool))
+    client.store(name, CASES, labels=["flu", "cold"])
+    assert client.recall_batch(name, ROTATED).labels.tolist() == ["flu", "cold"]
+
+
+def test_the_rows_of_a_frame_of_weights_go_by_their_labels(client, name):
+    weights = pd.DataFrame(np.arange(9).reshape(3, 3), index=list("abc"), columns=list("abc"))
+    client.set_weights(name, weights.loc[list("cab")])
+    assert np.array_equal(client.get_weights(name).matrix, weights)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        np.ma.masked_equal([[65, -999]], -999),
+        list(np.ma.masked_equal([[65, -999]], -999)),
+        [[65, None]],
+        pd.DataFrame([[65, pd.NA]]),
+    ],
+    ids=["masked", "masked rows", "None", "NA"],
+)
+def test_any_kind_of_gap_is_an_unknown_neuron(service, name, rows):
+    client = service.client()
+    client.store(name, [[20, 2e4], [65, 9e4]], neurons="real")
+    assert client.recall_batch(name, rows).states.tolist() == [[65, 9e4]]
+    assert client.recall(name, getattr(rows, "iloc", rows)[0]).label == "1"
+    with pytest.raises(hopfield.InvalidArgument, match=r"patterns\[0, 1\] is nan"):
+        client.store(name, rows)

@@ -102,6 +102,7 @@ def test_errors_keep_their_message_and_get_their_status(http, service, bars, nam
     assert refusal(answer, 400, "invalid_argument") == str(expected.value)
     refusal(http.post(f"{bars}/store", json={"patterns": BARS, "exist_ok": False}), 409, "conflict")
     refusal(http.post(f"{bars}/recall", json={"probes": BARS, "top": 10**6}), 413, "limit_exceeded")
+    refusal(http.post(f"{bars}/recall", json={"probes": BARS, "known": [2] * 8}), 400, "invalid_argument")
     refusal(http.get(f"{bars}/recall"), 405, "method_not_allowed")
     refusal(http.get("/v1/networks/%FF"), 400, "invalid_argument")
     busy = _service_failure(hopfield.LimitExceeded("the queue is full", retry_after=1.2))
@@ -156,6 +157,8 @@ def test_a_table_of_real_values_has_its_gaps_filled(http, name):
     assert ok(http.post(f"/v1/networks/{name}/read", files=probe))["probes"][0][0] is None
     [result] = ok(http.post(f"/v1/networks/{name}/recall", files=probe))["results"]
     assert (result["nearest"][0]["label"], result["state"][0]) == ("oak", 25)
+    unseen = files(("probe.csv", b"soil,height\nloam,2\n"))
+    assert "'loam'" in ok(http.post(f"/v1/networks/{name}/recall", files=unseen))["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -172,6 +175,9 @@ def test_solve(http, problem, value):
 
 def test_a_problem_file_is_solved_as_a_job(http):
     triangle = files(("triangle.txt", b"3 3\n1 2 1\n2 3 1\n1 3 5\n"))
+    assert "'maxcut'" in refusal(
+        http.post("/v1/solve", files=triangle, data={"format": "rudy"}), 400, "invalid_argument"
+    )
     job = ok(http.post("/v1/jobs/solve", files=triangle, data={"format": "maxcut", "runs": "8"}))
     assert ok(http.get(f"/v1/jobs/{job['id']}/result"))["value"] == 6
     status = ok(http.get(f"/v1/jobs/{job['id']}"))

@@ -39,6 +39,7 @@ class ExportedNetwork:
     similarity: str | None = None
     counts: Array | None = None
     metadata: list[Metadata] | None = None
+    next_label: int = 0
 
 
 def export_network(client: Client, name: str, path: Path) -> Network:
@@ -53,7 +54,7 @@ def export_network(client: Client, name: str, path: Path) -> Network:
     if network.rule != Rule.GIVEN or network.pattern_count:
         stored = client.patterns(name)
         network, thresholds, manifest["labels"] = stored.network, stored.thresholds, stored.labels
-        manifest["names"] = vars(stored.names)
+        manifest["names"], manifest["next_label"] = vars(stored.names), stored.next_label
         if any(each is not None for each in stored.metadata):
             manifest["metadata"] = stored.metadata
         if (stored.counts > 1).any():
@@ -100,10 +101,13 @@ def import_network(client: Client, name: str, path: Path) -> Report:
     }
     patterns, outputs = exported.patterns, exported.outputs
     if patterns is None or exported.weights is not None:
-        weights = np.asarray(exported.weights)
-        return Report(
-            client.set_weights(name, weights, patterns=patterns, labels=exported.labels, **shared), []
-        )
+        weights, labels = np.asarray(exported.weights), exported.labels
+        if patterns is not None and labels and exported.counts is not None:
+            # `set_weights` finds the counts from repeated rows.
+            check_shape(patterns.shape[1:], int(exported.counts.sum()), "patterns")
+            rows = np.arange(len(patterns)).repeat(exported.counts)
+            patterns, labels = patterns[rows], [labels[row] for row in rows]
+        return Report(client.set_weights(name, weights, patterns=patterns, labels=labels, **shared), [])
     return client.store(
         name,
         patterns,
@@ -113,6 +117,7 @@ def import_network(client: Client, name: str, path: Path) -> Report:
         counts=exported.counts,
         rule=exported.rule,
         similarity=exported.similarity,
+        next_label=exported.next_label,
         **shared,
     )
 
@@ -157,6 +162,7 @@ def _read_export(path: Path) -> ExportedNetwork:
             similarity=manifest.get("similarity"),
             counts=members.get("counts"),
             metadata=manifest.get("metadata"),
+            next_label=manifest.get("next_label", 0),
         )
     except (KeyError, TypeError) as error:
         raise InvalidArgument(f"its manifest is damaged ({error!r}): export the network again") from None

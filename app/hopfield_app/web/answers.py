@@ -33,6 +33,8 @@ class NetworkList:
 class ResultList:
     results: list[Result]
     """One for each probe, in their order."""
+    notes: list[str]
+    """What was left out of uploaded files, or assumed about them."""
 
 
 @dataclass(frozen=True)

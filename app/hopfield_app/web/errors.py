@@ -23,6 +23,7 @@ STATUSES: dict[type[hopfield.HopfieldError], int] = {
     hopfield.NotFound: 404,
     hopfield.Conflict: 409,
     hopfield.LimitExceeded: 413,
+    hopfield.HopfieldError: 502,
     hopfield.Unavailable: 503,
     hopfield.DeadlineExceeded: 504,
 }
@@ -60,14 +61,16 @@ def invalid(problems: Sequence[Mapping[str, Any]]) -> hopfield.InvalidArgument:
 
 
 def _service_failure(error: hopfield.HopfieldError) -> Response:
-    status, headers = STATUSES.get(type(error), HTTPStatus.BAD_GATEWAY), {}
+    # The client has finer kinds of error than the API names.
+    kind = next(each for each in type(error).__mro__ if each in STATUSES)
+    status, headers = STATUSES[kind], {}
     if status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
     if error.retry_after is not None:
         headers["Retry-After"] = str(math.ceil(error.retry_after))
         if isinstance(error, hopfield.LimitExceeded):
             status = HTTPStatus.TOO_MANY_REQUESTS
-    return failure(status, re.sub("(?<=.)([A-Z])", r"_\1", type(error).__name__).lower(), str(error), headers)
+    return failure(status, re.sub("(?<=.)([A-Z])", r"_\1", kind.__name__).lower(), str(error), headers)
 
 
 async def _answer(_: Request, error: Exception) -> Response:

@@ -81,6 +81,8 @@ class StoreBody(StoreSettings):
     """One, or one for each neuron. For pairs, [for_inputs, for_outputs]."""
     names: Names | None = None
     cropped: bool | None = None
+    next_label: int = 0
+    """The least number for a default label."""
 
 
 class RecallSettings(Body):

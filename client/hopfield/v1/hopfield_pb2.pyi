@@ -512,6 +512,7 @@ class StoreRequest(google.protobuf.message.Message):
     COUNTS_FIELD_NUMBER: builtins.int
     SIMILARITY_FIELD_NUMBER: builtins.int
     TABULAR_FIELD_NUMBER: builtins.int
+    NEXT_LABEL_FIELD_NUMBER: builtins.int
     name: builtins.str
     rule: global___Rule.ValueType
     neurons: global___Neurons.ValueType
@@ -532,6 +533,8 @@ class StoreRequest(google.protobuf.message.Message):
     similarity: global___Similarity.ValueType
     tabular: builtins.bool
     """The patterns are a table's rows, even if they have no names. It sets the default similarity."""
+    next_label: builtins.int
+    """The least number for default labels, so that a copy does not reuse those that its original forgot."""
     @property
     def patterns(self) -> global___States:
         """With a shape and no states, they make an empty network."""
@@ -585,9 +588,10 @@ class StoreRequest(google.protobuf.message.Message):
         counts: collections.abc.Iterable[builtins.int] | None = ...,
         similarity: global___Similarity.ValueType = ...,
         tabular: builtins.bool = ...,
+        next_label: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_cropped", b"_cropped", "cropped", b"cropped", "names", b"names", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cropped", b"_cropped", "counts", b"counts", "cropped", b"cropped", "labels", b"labels", "metadata", b"metadata", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "replace", b"replace", "request_id", b"request_id", "rule", b"rule", "similarity", b"similarity", "tabular", b"tabular", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_cropped", b"_cropped", "counts", b"counts", "cropped", b"cropped", "labels", b"labels", "metadata", b"metadata", "must_be_new", b"must_be_new", "name", b"name", "names", b"names", "neurons", b"neurons", "next_label", b"next_label", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "replace", b"replace", "request_id", b"request_id", "rule", b"rule", "similarity", b"similarity", "tabular", b"tabular", "thresholds", b"thresholds", "total", b"total"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_cropped", b"_cropped"]) -> typing.Literal["cropped"] | None: ...
 
 global___StoreRequest = StoreRequest
@@ -2065,6 +2069,9 @@ class ReadPatternsResponse(google.protobuf.message.Message):
     METADATA_FIELD_NUMBER: builtins.int
     COUNTS_FIELD_NUMBER: builtins.int
     UNSTABLE_FIELD_NUMBER: builtins.int
+    NEXT_LABEL_FIELD_NUMBER: builtins.int
+    next_label: builtins.int
+    """The number that the next pattern without a label will get; in the first message only."""
     @property
     def patterns(self) -> global___States: ...
     @property
@@ -2106,9 +2113,10 @@ class ReadPatternsResponse(google.protobuf.message.Message):
         metadata: collections.abc.Iterable[builtins.str] | None = ...,
         counts: collections.abc.Iterable[builtins.int] | None = ...,
         unstable: collections.abc.Iterable[builtins.str] | None = ...,
+        next_label: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["names", b"names", "network", b"network", "outputs", b"outputs", "patterns", b"patterns"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels", "metadata", b"metadata", "names", b"names", "network", b"network", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds", "unstable", b"unstable"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["counts", b"counts", "labels", b"labels", "metadata", b"metadata", "names", b"names", "network", b"network", "next_label", b"next_label", "output_thresholds", b"output_thresholds", "outputs", b"outputs", "patterns", b"patterns", "thresholds", b"thresholds", "unstable", b"unstable"]) -> None: ...
 
 global___ReadPatternsResponse = ReadPatternsResponse
 

@@ -1,11 +1,14 @@
 """States to and from the packed form in which they travel: a bit for each neuron, or a float32."""
 
+import contextlib
 import math
 import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from numbers import Real
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,7 @@ BLOCK_BYTES = 2**18
 # Most of the time that it takes to fill a large new array goes to the operating system, which clears its
 # pages. Several cores do that faster, up to the memory's bandwidth.
 BYTES_FOR_A_THREAD, MOST_THREADS = 2**23, min(4, os.cpu_count() or 1)
+AXIS_MEND = "the first axis counts them, so put one in a list, or reshape(-1, 1) for one value each"
 TERM = np.dtype([("first", "<u4"), ("second", "<u4"), ("weight", "<f8")])
 """One term of a problem, as it travels."""
 
@@ -71,16 +75,35 @@ def fits(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
 
 
 def numbers(values: ArrayLike, what: str) -> Array:
-    """`values` as an array of real numbers, without copying one that already is."""
+    """`values` as an array of real numbers, without copying one that already is.
+
+    None, and the cells that a masked array hides, become NaN.
+    """
     try:
         array = np.asarray(values)
     except ValueError:
         raise InvalidArgument(f"the rows of {what} differ in length: give them all one shape") from None
+    if array.dtype == object and _are_numbers_with_gaps(array):
+        with contextlib.suppress(OverflowError):
+            array = array.astype(float)
     if array.dtype.kind not in "biuf":
         raise InvalidArgument(
             f"{what} must hold numbers or booleans, not {array.dtype.name} values: {how_to_make_bits(array)}"
         )
+    if array is not values and _has_mask(values) and (hidden := np.ma.asarray(values).mask).any():
+        return np.where(hidden, np.nan, array)
     return array
+
+
+def _are_numbers_with_gaps(objects: Array) -> bool:
+    kinds = set(map(type, objects.flat))
+    return NoneType in kinds and all(issubclass(kind, Real | np.bool_ | NoneType) for kind in kinds)
+
+
+def _has_mask(values: object) -> bool:
+    """Whether they are a masked array, or a list of its rows. This spares the import of `numpy.ma`."""
+    first = values[0] if isinstance(values, list | tuple) and values else values
+    return isinstance(first, np.ndarray) and hasattr(first, "mask")
 
 
 def check_shape(shape: Sequence[int], count: int, what: str, real: bool = False) -> None:
@@ -96,7 +119,7 @@ def check_shape(shape: Sequence[int], count: int, what: str, real: bool = False)
 def as_rows(states: Array, what: str, *, single: bool, real: bool = False) -> Array:
     """The states with a first axis that counts them, once their shape is checked."""
     if states.ndim < (1 if single else 2):
-        mend = "give a list of values" if single else "the first axis counts them, so put one in a list"
+        mend = "give a list of values" if single else AXIS_MEND
         if not single and not states.size:
             mend = "an empty list has no width, so give an array with no rows, such as np.zeros((0, 64))"
         elif not real and states.size and np.abs(states.astype(float)).max() > 1:

@@ -1,7 +1,7 @@
 """The routes that put states to a network."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,22 +29,24 @@ async def recall(request: Request, name: NameInPath) -> Response:
     """Runs the network from each probe until it is stable, oscillates or reaches the cap."""
     client = await client_for(request)
     probes: Any
+    notes: list[str] = []
     if is_upload(request):
         network = await client.describe(name)
         async with form_body(request, RecallForm) as form:
-            probes = (await _read_probes(client, network, form))[0].with_nan_where_unknown()
+            patterns, notes = await _read_probes(client, network, form)
+        probes = patterns.with_nan_where_unknown()
         options = form.keywords(without=("files", *FILE_OPTIONS))
     else:
         body = await json_body(request, schemas.RecallBody)
         probes, options = body.probes, body.keywords(without=("probes",))
     limits.PROBES.check(len(probes))
     if len(probes) == 1 and isinstance(probes[0], np.ndarray) and options.keys() <= QUICK_OPTIONS:
-        return results_answer([await client.recall(name, probes[0], **options)])
+        return results_answer([await client.recall(name, probes[0], **options)], notes)
     batch = await while_connected(request, client.recall_batch(name, probes, **options))
-    return await asyncio.to_thread(results_answer, batch)
+    return await asyncio.to_thread(results_answer, batch, notes)
 
 
-def results_answer(results: Iterable[Result]) -> Response:
+def results_answer(results: Iterable[Result], notes: Sequence[str] = ()) -> Response:
     """A batch unpacks one result at a time, so it can be refused before it fills the memory."""
     converted, values = [], 0
     for result in results:
@@ -52,7 +54,7 @@ def results_answer(results: Iterable[Result]) -> Response:
         values += sum(each.size for each in arrays if isinstance(each, np.ndarray)) + 3 * len(result.nearest)
         limits.ANSWER_VALUES.check(values)
         converted.append(result.to_dict())
-    return JsonAnswer({"results": converted})
+    return JsonAnswer({"results": converted, "notes": notes})
 
 
 @router.post("/{name}/read", **described(ProbeList, form=ReadForm))
