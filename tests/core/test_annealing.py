@@ -134,6 +134,21 @@ def test_each_scale_of_weights_gets_its_own_temperatures(rng):
     assert solve(both, runs=64).value == weak + 1e6 * strong
 
 
+@pytest.mark.parametrize("binary", [False, True])
+def test_strongly_coupled_variables_flip_together(rng, binary):
+    """All these couplings can be satisfied at once, but the strong ones freeze before the weak are felt."""
+    first = rng.integers(300, size=900)
+    second, planted = (first + rng.integers(1, 300, 900)) % 300, rng.choice([-1, 1], 300)
+    weights = -planted[first] * planted[second] * 10 ** rng.uniform(-3, 3, 900)
+    lowest, offset = -np.abs(weights).sum(), 0
+    if binary:
+        # With s = 2x - 1, each coupling brings a bias for both of its ends, and a constant.
+        first, second = np.concatenate([first, first, second]), np.concatenate([second, first, second])
+        weights, offset = np.concatenate([4 * weights, -2 * weights, -2 * weights]), weights.sum()
+    objective = from_terms(300, first, second, weights, offset=offset, binary=binary)
+    assert solve(objective, runs=32).value == pytest.approx(lowest, rel=1e-12)
+
+
 def test_a_penalty_is_annealed_far_below_the_size_of_its_weights():
     """(Σx - 1)² over 100 variables freezes near 0.2, where a spin glass with its rows would at 5."""
     first, second = np.triu_indices(100)

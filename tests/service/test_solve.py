@@ -68,7 +68,7 @@ def test_the_default_is_a_second_of_search(service):
 
 def test_a_solution_shows_how_the_best_value_improved(client, rng):
     problem = torus(40, rng)
-    solution = client.solve(problem, time_limit=0.3)
+    solution = client.solve(problem, runs=1000, sweeps=30)
     seconds, values = solution.history.T
     assert len(values) > 1
     assert (np.diff(values) > 0).all()

@@ -9,6 +9,7 @@ from ..compiler.arrays import array_bytes
 from ..compiler.jit import entry
 from ..compiler.simd import VECTOR_SIZE
 from ..stop import Stop
+from .clusters import find_clusters
 from .dense import DenseBatch, DenseCouplings
 from .descent import descend, descend_first
 from .metropolis import Sweeps, exponential_variates, scrambled
@@ -42,7 +43,8 @@ class Annealer:
         """How many runs a batch should have, if the caller has left that open."""
         self._row_sums, self._step, self._error = sizes.sums, integers.step, integers.error
         self._largest_threshold = float(largest_threshold(integers.bases.dtype))
-        self.nbytes = array_bytes((objective, self._couplings, sizes.sums))
+        self.clusters = find_clusters(objective, sizes)
+        self.nbytes = array_bytes((objective, self._couplings, sizes.sums, self.clusters or ()))
         self.temperatures = self._find_temperatures(sizes, stop)
         """The default schedule: a run passes through these at even intervals."""
 

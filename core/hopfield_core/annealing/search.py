@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..stop import Stop
 from .annealer import BATCH_RUNS, ENDLESS, Annealer, RunBatch
+from .clusters import PLANNED_PASSES, SWEEPS_PER_PASS, flip_clusters
 from .findings import Findings
 from .grafting import SWEEPS_PER_DONOR, donor_count, graft
 
@@ -147,7 +148,10 @@ class _Turn:
         search = self._search
         span = self._limit - cooling.began
         donors = donor_count(self._annealer.objective, min(cooling.length, span / search.sweep_seconds))
-        ending = (DESCENT_SWEEPS + SWEEPS_PER_DONOR * donors) * search.sweep_seconds
+        passes = PLANNED_PASSES if self._annealer.clusters else 0
+        ending = (
+            DESCENT_SWEEPS + SWEEPS_PER_PASS * passes + SWEEPS_PER_DONOR * donors
+        ) * search.sweep_seconds
         span -= min(ending, span / 3)
         count = max(1, int(min(CLOCK_SECONDS, span / CLOCK_READINGS) / search.sweep_seconds))
         sweeps = range(cooling.position, min(cooling.length, cooling.position + count))
@@ -187,6 +191,12 @@ class _Turn:
             annealer.descend_first(states, stop)
             runs = 1
         values = annealer.descend(states, runs, stop)
+        while (
+            annealer.clusters
+            and self._now() + SWEEPS_PER_PASS * search.sweep_seconds < self._limit + OVERTIME_SECONDS
+            and flip_clusters(annealer.objective, annealer.clusters, states, stop.flag)
+        ):
+            values = annealer.descend(states, runs, stop)
         if count := min(runs - 1, donor_count(annealer.objective, cooling.sweeps)):
             best, *donors = values.argsort(kind="stable")[: count + 1].tolist()
             graft(

@@ -21,3 +21,7 @@ def warm_up_annealing() -> None:
         annealer = Annealer(complete_graph(size, largest), Stop())
         advance(annealer, SearchPlan(runs=2, sweeps=64), Search(0), 60, Stop())
     annealer.descend_first(np.zeros(size, np.uint32), Stop())
+    # One weight dominates each row of this ring, so it has clusters.
+    ring = np.arange(4, dtype=np.uint32)
+    objective = from_terms(4, ring, (ring + 1) % 4, np.array([9.0, 1, 9, 1]), offset=0, binary=False)
+    advance(Annealer(objective, Stop()), SearchPlan(runs=2, sweeps=64), Search(0), 60, Stop())
