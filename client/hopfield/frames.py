@@ -35,7 +35,11 @@ def rows_in_column_order(frame: Any, matrix: Array) -> Array | None:
     rows, columns = _labels(frame, "index"), column_labels(frame)
     if not (rows or columns):
         return None
-    rows, columns = rows or list(range(len(matrix))), columns or list(range(matrix.shape[1]))
+    # A frame that was read from a CSV file has numbers as its index, but as text above its columns.
+    rows, columns = (
+        list(map(str, rows or range(len(matrix)))),
+        list(map(str, columns or range(matrix.shape[1]))),
+    )
     places = {label: place for place, label in enumerate(rows)}
     is_alike = len(places) == len(rows) == len(columns) and places.keys() == set(columns)
     return matrix[[places[label] for label in columns]] if is_alike else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopfield.frames import column_labels, is_table, rows_in_column_order
+from hopfield.frames import column_labels, is_table, named_numbers, rows_in_column_order
 from hopfield.wire import limits
 from hopfield.wire.errors import InvalidArgument, quoted
 from hopfield.wire.packing import TERM, Array, numbers
@@ -29,7 +29,7 @@ class GivenTerms(NamedTuple):
     by_place: bool = False
     """The indices are places in the list of variables, whatever those are called. So are a matrix's."""
     names: Sequence[Hashable] = ()
-    """The variables in order, if they are the columns of a data frame."""
+    """What a data frame or series calls those places."""
 
     def entry(self, term: int) -> str:
         ends = (column[term] for column in (self.first, self.second))
@@ -62,45 +62,78 @@ def couplings(given: Any, what: str, *, graph: bool = False) -> GivenTerms:
         # Tuples are always rows, which tells three edges from a 3×3 matrix.
         if not given or isinstance(given[0], tuple) or not _is_numeric(given[0]):
             return _rows(given, what, graph=graph)
-    is_frame = is_table(given)
-    if is_frame and (cells := np.asarray(given)).dtype == object and cells.shape[1] <= 3:
-        return _rows(cells.tolist(), what, graph=graph)
-    table = numbers(given, what)
+    if is_table(given):
+        return _from_frame(given, what, graph=graph)
+    return _from_array(numbers(given, what), what, graph=graph)
+
+
+def _from_array(table: Array, what: str, *, graph: bool) -> GivenTerms:
     if table.shape == (0,):
         return _rows([], what, graph=graph)
-    widths = (2, 3) if graph else (3,)
-    aligned = rows_in_column_order(given, table) if is_frame else None
-    could_be_rows = table.ndim == 2 and table.shape[1] in widths and aligned is None
-    if could_be_rows and (len(table) != table.shape[1] or (graph and table.diagonal().any())):
+    if _could_be_rows(table, graph=graph) and (
+        len(table) != table.shape[1] or (graph and table.diagonal().any())
+    ):
         weights = table[:, 2] if table.shape[1] == 3 else np.ones(len(table))
         return GivenTerms(what, table[:, 0], table[:, 1], weights)
-    size, names = _side(table.shape, what), column_labels(given) if is_frame else []
-    if could_be_rows and names:
+    return _from_matrix(table, what)
+
+
+def _could_be_rows(table: Array, *, graph: bool) -> bool:
+    return table.ndim == 2 and table.shape[1] in ((2, 3) if graph else (3,))
+
+
+def _from_matrix(matrix: Array, what: str) -> GivenTerms:
+    size = _side(matrix.shape, what)
+    limits.TERMS.check(int(np.count_nonzero(matrix)))
+    first, second = matrix.nonzero()
+    return GivenTerms(what, first, second, matrix[first, second], size, by_place=True)
+
+
+def _from_frame(frame: Any, what: str, *, graph: bool) -> GivenTerms:
+    cells, labels = np.asarray(frame), column_labels(frame)
+    could_be_rows = _could_be_rows(cells, graph=graph)
+    if could_be_rows and cells.dtype == object and any(isinstance(cell, str) for cell in cells.flat):
+        return _rows(cells.tolist(), what, graph=graph)
+    table, _ = named_numbers(frame, what, single=False)
+    # Sorted rows of terms have a shuffled index, which says nothing unless the columns have labels too.
+    if (labels or not could_be_rows) and (matrix := rows_in_column_order(frame, table)) is not None:
+        return _labelled(_from_matrix(matrix, what), labels)
+    terms = _from_array(table, what, graph=graph)
+    if terms.by_place and could_be_rows and labels:
         raise InvalidArgument(
-            f"{what} may be a {size}×{size} matrix, or rows of terms: give the frame's to_numpy() for a "
-            "matrix, or its itertuples(index=False) for rows"
+            f"{what} may be a {terms.size}×{terms.size} matrix, or rows of terms: give the frame's "
+            "to_numpy() for a matrix, or its itertuples(index=False) for rows"
         )
-    table = table if aligned is None else aligned
-    limits.TERMS.check(int(np.count_nonzero(table)))
-    first, second = table.nonzero()
-    if names:
-        ends = ([names[place] for place in places.tolist()] for places in (first, second))
-        return GivenTerms(what, next(ends), next(ends), table[first, second], names=names)
-    return GivenTerms(what, first, second, table[first, second], size, by_place=True)
+    return _labelled(terms, labels) if terms.by_place else terms
+
+
+def _labelled(terms: GivenTerms, labels: list[Any]) -> GivenTerms:
+    """Labels name the places, unless they only number them, in any order."""
+    if not labels or len(set(labels)) < len(labels):
+        return terms
+    if set(map(str, labels)) != set(map(str, range(len(labels)))):
+        return terms._replace(names=labels)
+    return _renumbered(terms, list(map(int, labels)))
+
+
+def _renumbered(terms: GivenTerms, places: list[int]) -> GivenTerms:
+    first = np.take(places, terms.first)
+    return terms._replace(
+        first=first, second=first if terms.first is terms.second else np.take(places, terms.second)
+    )
 
 
 def biases(given: Any, what: str) -> GivenTerms:
-    """From one number for each variable, or a dictionary or labelled series of them."""
+    """From one number for each variable, or a dictionary of them."""
     if isinstance(given, Mapping):
         variables = list(given)
         return _named(what, variables, variables, list(given.values()))
     values = numbers([] if given is None else given, what)
     if values.ndim != 1:
         raise InvalidArgument(f"{what} has shape {values.shape}: give one number for each variable")
-    if labels := column_labels(given):
-        return GivenTerms(what, labels, labels, values)
     indices = np.arange(len(values))
-    return GivenTerms(what, indices, indices, values, len(values) or None, by_place=True)
+    terms = GivenTerms(what, indices, indices, values, len(values) or None, by_place=True)
+    return _labelled(terms, column_labels(given))
 
 
 def _side(shape: tuple[int, ...], what: str) -> int:
@@ -153,10 +186,8 @@ def find_variables(given: int | Iterable[Hashable] | None, parts: Sequence[Given
             raise InvalidArgument(f"variables cannot be {quoted(given)}: give their number, or a list")
         limits.VARIABLES.check(int(given))
         variables = range(int(given))
-    elif names := next((part.names for part in parts if part.names), None):
-        variables = _distinct(list(names))
     elif sizes:
-        variables = range(sizes[0])
+        variables = next((part.names for part in parts if part.names), range(sizes[0]))
     elif any(isinstance(part.first, list) and part.first for part in parts):
         ends = (zip(_listed(part.first), _listed(part.second), strict=True) for part in parts)
         variables = _distinct([end for part in ends for pair in part for end in pair])
@@ -195,6 +226,19 @@ def _distinct(variables: list[Any]) -> list[Hashable]:
         raise InvalidArgument(f"a variable is of an {error}: use numbers, text or tuples") from None
 
 
+def _in_order_of(variables: Sequence[Hashable], terms: GivenTerms) -> GivenTerms:
+    """Terms whose names are all unlike the variables' count by position."""
+    places = {variable: place for place, variable in enumerate(variables)}
+    strangers = [name for name in terms.names if name not in places]
+    if not strangers:
+        return _renumbered(terms, [places[name] for name in terms.names])
+    if len(strangers) < len(terms.names):
+        raise InvalidArgument(
+            f"{terms.what} has the label {quoted(strangers[0])}, which is no variable: name them alike"
+        )
+    return terms
+
+
 def numbered(terms: GivenTerms, variables: Sequence[Hashable]) -> Array:
     """The terms as they travel, checked."""
     limits.TERMS.check(len(terms.weights))
@@ -206,6 +250,8 @@ def numbered(terms: GivenTerms, variables: Sequence[Hashable]) -> Array:
             f"{terms.entry(term)} is {terms.weights[term]}: "
             f"give finite numbers, no larger than {limits.MAGNITUDE:g}"
         )
+    if terms.names:
+        terms = _in_order_of(variables, terms)
     by_index = terms.by_place or (isinstance(terms.first, np.ndarray) and variables == range(len(variables)))
     places = {} if by_index else {variable: place for place, variable in enumerate(variables)}
     for field, column in (("first", terms.first), ("second", terms.second)):

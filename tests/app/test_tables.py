@@ -27,6 +27,7 @@ LABELLED = {
     "an index": ",label,a,b,c\n0,x,1,0,1\n1,rosé,0,0,1\n7,z,1,1,0\n",
     "row names": '"","a","b","c"\n"x",1,0,1\n"rosé",0,0,1\n"z",1,1,0\n',
     "columns called as values are": "name,on,y,n\nx,1,0,1\nrosé,0,0,1\nz,1,1,0\n",
+    "a tab after the label": "x\t1 0 1\nrosé\t0 0 1\nz\t1 1 0\n",
     "R's write.table": '"a" "b" "c"\n"x" 1 0 1\n"rosé" 0 0 1\n"z" 1 1 0\n',
     "numbered columns": "label,0,1,2\nx,1,0,1\nrosé,0,0,1\nz,1,1,0\n",
     "notes": "id,label,a,b,c,notes\n7,x,1,0,1,dry\n8,rose\u0301,0,0,1,\n9,z,1,1,0,corked\n",
@@ -37,6 +38,8 @@ UNLABELLED = {
     "pandas": ",0,1,2\n0,1,0,1\n1,0,0,1\n2,1,1,0\n",
     "pandas without its index": "0,1,2\n1,0,1\n0,0,1\n1,1,0\n",
     "pandas without its header": "0,1,0,1\n1,0,0,1\n2,1,1,0\n",
+    "MATLAB": "1 0 1;\n0 0 1;\n1 1 0;\n",
+    "words and a stray tab": "TRUE FALSE TRUE\t\nFALSE FALSE TRUE\t\nTRUE TRUE FALSE\t\n",
     "numpy.savetxt": "1.0e+00 0.0e+00 1.0e+00\n0.0e+00 0.0e+00 1.0e+00\n1.0e+00 1.0e+00 0.0e+00\n",
 }
 
@@ -153,6 +156,10 @@ def test_the_user_may_say_whether_there_is_a_header():
     written("t.csv", "on,off\nno,yes\n")
     assert (len(read("t.csv")), read("t.csv", header=True).columns) == (2, ["on", "off"])
     assert len(read(written("t.csv", "yes,no\n0,1\n"), header=False)) == 2
+
+
+def test_a_comment_with_a_word_for_each_column_is_no_header():
+    assert read(written("t.txt", "# digits, 4 bits\n1 0 1 0\n")).states.tolist() == [[1, 0, 1, 0]]
 
 
 def test_checksums_keep_their_file_names():

@@ -55,13 +55,22 @@ def test_the_labels_of_frames_and_series_name_variables():
     for problem in (Qubo(matrix), Qubo(matrix.loc[list("zxy")])):
         assert (problem.variables, problem.terms.tolist()) == (list("xyz"), TERMS)
     assert Ising(pd.Series({1: 5, 0: -1}), {}).terms.tolist() == [(1, 1, 5), (0, 0, -1)]
-    assert Ising(pd.Series({"z": 5}), matrix).terms.tolist() == [(2, 2, 5), *TERMS[1:]]
+    by_name = Ising(pd.Series({"z": 5, "y": 0, "x": 0}), matrix)
+    assert (by_name.variables, by_name.terms.tolist()) == (list("zyx"), [(0, 0, 5), (2, 0, 2), (0, 2, -3)])
+    assert Ising(pd.Series({"a": 5, "b": 0}), {("b", "a"): 1}).terms.tolist() == [(0, 0, 5), (1, 0, 1)]
+    numbered = pd.DataFrame(MATRIX).iloc[::-1, ::-1]
+    for frame in (matrix.convert_dtypes(), numbered, numbered.rename(columns=str)):
+        assert sorted(Qubo(frame, variables=3).terms.tolist()) == TERMS
+    with pytest.raises(HopfieldError, match="label 'z', which is no variable"):
+        Ising(pd.Series({"x": 1, "y": 1, "Z": 1}), matrix)
     assert Ising([0, 0, 5], matrix).terms.tolist() == [(2, 2, 5), *TERMS[1:]]
 
 
 def test_a_frame_may_hold_rows():
     edges = MaxCut(pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "weight": [2, 0.5]}))
     assert (edges.variables, edges.terms.tolist()) == (list("abc"), [(0, 1, 2), (1, 2, 0.5)])
+    triangle = [(0, 1, 5), (1, 2, 6), (0, 2, 7)]
+    assert MaxCut(pd.DataFrame(triangle).iloc[::-1]).terms.tolist() == triangle[::-1]
     rows = pd.DataFrame(TERMS, columns=["i", "j", "weight"])
     assert Qubo(rows[1:]).terms.tolist() == TERMS[1:]
     with pytest.raises(HopfieldError, match="3×3 matrix, or rows"):

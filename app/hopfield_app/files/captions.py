@@ -29,6 +29,9 @@ def split_off_captions(table: RawTable, *, allow_unknown: bool) -> tuple[RawTabl
 
     left_edge = min(next(n for n, cell in enumerate(row.cells) if cell.strip()) for row in sample)
 
+    # Above any other column, # is the title of an index and starts no comment.
+    starts_with_neurons = all(kinds[row.cells[0]] != CellKind.OTHER_NUMBER for row in sample)
+
     def may_be_probe(row: TableRow) -> bool:
         """A probe's row may be nearly empty, but it still has a cell for each column."""
         return allow_unknown and len(row.cells) >= width
@@ -56,6 +59,8 @@ def split_off_captions(table: RawTable, *, allow_unknown: bool) -> tuple[RawTabl
         # Spaces part a caption's words just as they part values.
         words = sum(kinds[cell] == CellKind.TEXT for cell in cells)
         if table.separator == " " and (cells[0] == "#" or words > 1) and len(cells) != width:
+            return True
+        if table.separator == " " and cells[0] == "#" and starts_with_neurons:
             return True
         return 2 * len(cells) <= width and (table.separator == " " or words == len(cells))
 

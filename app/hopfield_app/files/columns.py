@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hopfield import InvalidArgument
 from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up, filled
+from hopfield_app.files.numbered_headers import YEARS
 from hopfield_app.files.patterns import ReadOptions, as_label, name_key, note
 from hopfield_app.wording import listed
 
@@ -108,7 +109,7 @@ def _header(sample: list[TableRow], kinds: CellKinds, *, has_threshold: bool) ->
         # pandas calls columns 0, 1, 2 and so on.
         is_numbered = len(numerals) > 2 and counts_up(numerals)
         if is_numbered and has_threshold and len(numerals) == len(row.cells):
-            is_numbered = int(numerals[0]) <= 1
+            is_numbered = int(numerals[0]) <= 1 or int(numerals[0]) in YEARS
         if values and 2 * values >= len(cells) and not is_numbered:
             is_header = LABEL_NAMES[0] in map(name_key, cells) or _has_words_above_digits(rows[at:], kinds)
             return row if is_header else None
@@ -123,7 +124,11 @@ def _has_words_above_digits(rows: list[list[str]], kinds: CellKinds) -> bool:
     def spellings(cells: Iterable[str]) -> set[bool]:
         return {cell.strip().isalpha() for cell in set(cells) if kinds[cell] < CellKind.UNKNOWN}
 
-    return spellings(rows[0]) == {True} and spellings(itertools.chain(*rows[1:])) == {False}
+    return (
+        len(set(rows[0])) == len(rows[0])
+        and spellings(rows[0]) == {True}
+        and spellings(itertools.chain(*rows[1:])) == {False}
+    )
 
 
 def _has_grey_levels(rows: list[TableRow], kinds: CellKinds) -> bool:

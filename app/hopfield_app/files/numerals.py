@@ -65,7 +65,8 @@ def find_notation(cells: Iterable[str], separator: str | None, given: DecimalMar
         return Notation(True, given == DecimalMark.COMMA if given else None)
     if given:
         return Notation(given == DecimalMark.POINT, given == DecimalMark.COMMA)
-    marked = {cell for cell in cells if "," in cell or "." in cell}
+    distinct = set(cells)
+    marked = {cell for cell in distinct if "," in cell or "." in cell}
     # Spreadsheets use semicolons where the comma is the decimal mark.
     expects_comma = separator == ";"
     if not expects_comma and not any("," in cell or cell.count(".") > 1 for cell in marked):
@@ -74,6 +75,9 @@ def find_notation(cells: Iterable[str], separator: str | None, given: DecimalMar
     shows_point, shows_comma = (True, False) in possible, (False, True) in possible
     if shows_point or shows_comma:
         return Notation(None, None) if shows_point and shows_comma else Notation(shows_point, shows_comma)
+    if any(GROUPED.fullmatch(cell.strip()) for cell in distinct - marked):
+        # Spaces or apostrophes mark the thousands, so neither a point nor a comma does.
+        return Notation(True, True)
     if not expects_comma:
         return Notation()
     return Notation(False if any("," in cell and is_number(cell) for cell in marked) else None, True)

@@ -137,13 +137,12 @@ def _header(
     ]
     if set(map(name_key, words)) & set(map(name_key, expected)):
         return row
-    if numbers_the_columns(row, below, [each.title for each in wanted]):
+    if numbers_the_columns(row, below, [each.title for each in wanted], options.shape):
         note(f"{table.file_name!r}: took line {row.line:,} for a header that numbers the columns")
         return row
     if _has_names(row, below, words, numerals, kinds, wanted):
         return row
-    is_picture = len(options.shape or ()) > 1
-    if not (wanted or options.layout or is_picture) and may_be_a_scale(row, below):
+    if not (wanted or options.layout or options.shape) and may_be_a_scale(row, below):
         raise InvalidArgument(
             f"the numbers on line {row.line:,} run like a scale, so they may be the columns' names, "
             "or a pattern: give --header or --no-header"
@@ -160,6 +159,8 @@ def _has_names(
     wanted: Sequence[NeuronColumn],
 ) -> bool:
     """Whether the row's `words` are the names of columns, and not a label or categories."""
+    if name_key(row.cells[0]) in LABEL_NAMES and numerals:
+        return True
     # Numbers may name columns too, as years do, but those are whole and stand beside a name.
     if not words or (len(numerals) >= len(words) and not all(map(str.isdecimal, numerals))):
         return False
@@ -169,7 +170,7 @@ def _has_names(
     if any(columns.given(column) and not columns.holds_words(column) for column in named):
         return True
     if numerals:
-        return columns.keys[0] in LABEL_NAMES
+        return False
     # All is text, so only this tells a header from a row: its cells are no categories.
     categories = {category for each in wanted for category in each.categories}
     repeats = any(

@@ -15,6 +15,7 @@ from hopfield import InvalidArgument
 from hopfield.wire import limits
 from hopfield.wire.packing import Array
 from hopfield_app.files.cells import COLUMNS, CellKind, CellKinds, RawTable, TableRow
+from hopfield_app.files.formats import suffix
 from hopfield_app.files.formats.separators import find_separator, lacks_title_for_row_names
 from hopfield_app.files.numerals import is_number
 
@@ -23,7 +24,8 @@ LINE_LENGTH = limits.Limit(2**27, "characters in a line", "give each pattern a l
 LINES = limits.Limit(2 * limits.BATCH.most + 100, "lines", "split the file")
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
-CHECKSUM = re.compile(r"([0-9a-f]{8,}) [ *]([^\r\n]+)", re.IGNORECASE)
+ROW_END = re.compile(r";(?=\s*$)")
+CHECKSUM = re.compile(r'([0-9a-f]{8,}) [ *](?!")([^\r\n]+)', re.IGNORECASE)
 SAMPLE_LINES = 20
 SAMPLE_CHARACTERS = 2**16
 
@@ -34,7 +36,7 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 def open_table(path: Path) -> RawTable:
     sample = _sample_lines(path)
-    separator = find_separator(sample)
+    separator = find_separator(sample, is_csv=suffix(path) == ".csv")
     with path.open("rb") as file:
         has_mark = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
     lacks_corner = lacks_title_for_row_names(sample, separator)
@@ -97,7 +99,8 @@ def _rows(path: Path, separator: str) -> Iterator[TableRow]:
             if len(line) > COLUMNS.most:
                 # Splitting such a line could take gigabytes. Aligned columns have a few spaces each.
                 COLUMNS.check(line.count(separator) // (3 if separator == " " else 1))
-            yield line
+            # Among spaces a tab is one more, and MATLAB ends each row with a semicolon.
+            yield ROW_END.sub("", line.replace("\t", " ")) if separator == " " else line
         past_the_end = True
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)

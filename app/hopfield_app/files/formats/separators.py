@@ -9,13 +9,15 @@ from hopfield_app.files.numerals import is_number
 # On a tie the earlier one wins, so that `0,5;1,5` is two numbers.
 MARKS = "\t;,"
 LONG_CODE = re.compile(r"(0x)?[0-9a-f]{8,}", re.IGNORECASE)
+COMMA_AMONG_TEXT = re.compile(r"(?<!\d),|,(?!\d)")
 QUOTED = re.compile(r'"[^"]*"')
 SAMPLE_CELLS = 1000
 
 
-def find_separator(lines: list[str]) -> str:
+def find_separator(lines: list[str], *, is_csv: bool) -> str:
     """Spaces also stand within cells, as in `4 Jan 2024`, so they count only if no mark makes a table."""
-    has_marks = any(_makes_table(lines, mark) for mark in MARKS)
+    marks = MARKS.removesuffix(",") if _commas_may_be_decimal(lines, is_csv=is_csv) else MARKS
+    has_marks = any(_makes_table(lines, mark) for mark in marks)
     return max(MARKS if has_marks else f"{MARKS} ", key=lambda each: _score(lines, each))
 
 
@@ -32,6 +34,14 @@ def _cells(line: str, separator: str) -> list[str]:
     return QUOTED.sub('"', line).strip("\r\n").split(separator, SAMPLE_CELLS)[:SAMPLE_CELLS]
 
 
+def _commas_may_be_decimal(lines: list[str], *, is_csv: bool) -> bool:
+    """As in `fig 1,5`. In a file called CSV they are not, if they part a number from every line."""
+    if any(COMMA_AMONG_TEXT.search(QUOTED.sub("", line)) for line in lines):
+        return False
+    rows = [_cells(line, ",") for line in lines]
+    return not (is_csv and all(len(row) > 1 and any(map(is_number, row)) for row in rows))
+
+
 def _makes_table(lines: list[str], mark: str) -> bool:
     """Whether the mark cuts most lines into as many cells, and not just the numbers of `0,5 1,5` in two."""
     rows = [_cells(line, mark) for line in lines]
@@ -45,9 +55,10 @@ def _makes_table(lines: list[str], mark: str) -> bool:
 
 
 def _has_spaced_values(cell: str) -> bool:
-    """Whether the cell starts or ends with two numbers."""
-    words = cell.split()
-    return len(words) > 1 and any(all(map(is_number, pair)) for pair in (words[:2], words[-2:]))
+    """Whether the cell starts or ends with two values."""
+    kind_of = CellKinds()
+    are_values = [kind_of[word] != CellKind.TEXT for word in cell.split()]
+    return len(are_values) > 1 and (all(are_values[:2]) or all(are_values[-2:]))
 
 
 def _score(lines: list[str], separator: str) -> tuple[int, int]:
@@ -61,5 +72,8 @@ def _score(lines: list[str], separator: str) -> tuple[int, int]:
     )
     if separator in "\t;" and len(cells) > len(rows):
         # A comma or a space would make several numbers of 1,234.5 or 1 234,5.
-        numbers += sum(cell.count(",") + cell.count(" ") for cell in cells if is_number(cell))
+        numerals = list(filter(is_number, cells))
+        numbers += sum(
+            cell.count(",") + cell.count(" ") + (kind_of[cell] == CellKind.TEXT) for cell in numerals
+        )
     return numbers, len(cells) * (separator != " ")
