@@ -17,8 +17,14 @@ SAMPLE_CELLS = 1000
 def find_separator(lines: list[str], *, is_csv: bool) -> str:
     """Spaces also stand within cells, as in `4 Jan 2024`, so they count only if no mark makes a table."""
     marks = MARKS.removesuffix(",") if _commas_may_be_decimal(lines, is_csv=is_csv) else MARKS
-    has_marks = any(_makes_table(lines, mark) for mark in marks)
-    return max(MARKS if has_marks else f"{MARKS} ", key=lambda each: _score(lines, each))
+    if any(_makes_table(lines, mark) for mark in marks):
+        return max(MARKS, key=lambda each: _score(lines, each))
+    # Commas cannot be the separator if spaces alone give nothing but numbers, as in `1,234.5 -4,1`.
+    words = [word for line in lines for word in line.split()[:SAMPLE_CELLS]]
+    are_numbers = len(words) > len(lines) and all(map(is_number, words))
+    if are_numbers and not any("\t" in line for line in lines):
+        return " "
+    return max(f"{MARKS} ", key=lambda each: _score(lines, each))
 
 
 def lacks_title_for_row_names(lines: list[str], separator: str) -> bool:
