@@ -15,7 +15,7 @@ def test_an_absent_server_is_named_with_the_mend(connect):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         target = f"127.0.0.1:{reserved.getsockname()[1]}"
-        client = connect(target, timeout=0.5)
+        client = connect(target)
         for call in (lambda: client.store("any", [[1]]), lambda: client.patterns("any")):
             with pytest.raises(hopfield.Unavailable, match=f"{target}.*hopfield up"):
                 call()

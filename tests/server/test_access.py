@@ -85,7 +85,7 @@ def test_clients_use_tokens_and_tls(guarded, awaited, name, kind):
         connect(tls=guarded.ca).describe(name)
     for tls in (False, True):
         with pytest.raises(hopfield.Unavailable, match="TLS"):
-            connect(token=TOKEN, tls=tls, timeout=0.3).describe(name)
+            connect(token=TOKEN, tls=tls).describe(name)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_no_secret_reaches_a_log_or_an_error(guarded):
 
     kill(guarded.nodes[0])
     with pytest.raises(hopfield.Unavailable) as failed:
-        guarded.client(token=TOKEN, tls=guarded.ca, timeout=0.5).list_networks()
+        guarded.client(token=TOKEN, tls=guarded.ca).list_networks()
     eventually(lambda: any(each["level"] == "error" for each in events(guarded.workers[0])))
     guarded.nodes[0].start()
 

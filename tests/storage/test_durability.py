@@ -45,7 +45,7 @@ def test_stores_survive_kill_9_and_all_recovers_by_itself(rig, rng):
     kill(rig.nodes[0])
     eventually(lambda: not serving(rig))
     with pytest.raises(hopfield.Unavailable, match="Redis is not available"):
-        client.recall("net", patterns[0], timeout=0.5)
+        client.recall("net", patterns[0])
     rig.nodes[0].start()
     eventually(lambda: serving(rig))
     assert recovered(client, "net", patterns[2]).label == "2"

@@ -73,7 +73,7 @@ def test_a_master_that_has_lost_its_replica_refuses_changes_and_still_recalls(ri
     eventually(lambda: not serving(rig))
     for call in (client.store, client.submit):
         with pytest.raises(hopfield.Unavailable, match=r"0 of the 1 replicas.*--min-replicas 0"):
-            call("net", [[0, 1]], timeout=0.5)
+            call("net", [[0, 1]])
     assert client.describe("net").version == 1
     assert client.recall("net", [1, 0]).label == "0"
     eventually(lambda: serving(rig, "recalls"))

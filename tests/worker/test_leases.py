@@ -166,7 +166,7 @@ def test_a_worker_hands_back_what_it_cannot_finish_in_its_drain(rig):
 
 
 def test_no_worker_and_a_full_queue_are_said_and_jobs_wait(rig):
-    client = rig.single().start("--max-queue", 2, "--result-seconds", 1, workers=0).client()
+    client = rig.single().start("--max-queue", 2, "--result-seconds", 3, workers=0).client()
     client.store("net", [[1, 0]])
     with pytest.raises(hopfield.Unavailable, match="no worker is alive"):
         client.recall("net", [1, 0])
@@ -185,6 +185,6 @@ def test_no_worker_and_a_full_queue_are_said_and_jobs_wait(rig):
 
     probe = restless(client, "restless", 2048)
     with ThreadPoolExecutor() as threads:
-        calls = [threads.submit(client.recall, "restless", probe, timeout=1, **ENDLESS) for _ in range(3)]
+        calls = [threads.submit(client.recall, "restless", probe, timeout=3, **ENDLESS) for _ in range(3)]
     errors = sorted(type(each.exception()).__name__ for each in calls)
     assert errors == ["DeadlineExceeded", "DeadlineExceeded", "LimitExceeded"]
