@@ -36,10 +36,8 @@ def rows_in_column_order(frame: Any, matrix: Array) -> Array | None:
     if not (rows or columns):
         return None
     # A frame that was read from a CSV file has numbers as its index, but as text above its columns.
-    rows, columns = (
-        list(map(str, rows or range(len(matrix)))),
-        list(map(str, columns or range(matrix.shape[1]))),
-    )
+    rows = list(map(str, rows or range(len(matrix))))
+    columns = list(map(str, columns or range(matrix.shape[1])))
     places = {label: place for place, label in enumerate(rows)}
     is_alike = len(places) == len(rows) == len(columns) and places.keys() == set(columns)
     return matrix[[places[label] for label in columns]] if is_alike else None
@@ -59,11 +57,11 @@ def named_numbers(values: Any, what: str, *, single: bool) -> tuple[Array, tuple
         return numbers(values, what), ()
     # A frame that mixes booleans with numbers, or has nullable columns, would become an array of objects.
     if hasattr(values, "astype") and np.asarray(values).dtype == object:
-        with contextlib.suppress(TypeError, ValueError):
+        if hasattr(values, "notna"):
             # pandas' own mark for a gap cannot be made a float, where None can.
-            values = (values.where(values.notna(), None) if hasattr(values, "notna") else values).astype(
-                float
-            )
+            values = values.where(values.notna(), None)
+        with contextlib.suppress(TypeError, ValueError):
+            values = values.astype(float)
     array, names = numbers(values, what), column_names(values)
     # The columns of a frame that is one whole picture do not name its neurons.
     return array, names if len(names) == math.prod(array.shape[0 if single else 1 :]) else ()

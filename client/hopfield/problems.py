@@ -13,6 +13,7 @@ import numpy as np
 from hopfield import terms
 from hopfield.arguments import flag, real
 from hopfield.v1 import hopfield_pb2 as pb
+from hopfield.variables import find_variables, numbered
 from hopfield.wire import limits
 from hopfield.wire.errors import InvalidArgument
 from hopfield.wire.packing import Array
@@ -53,8 +54,8 @@ class MaxCut(Problem):
 
     def __init__(self, edges: Any, *, variables: Variables = None) -> None:
         given = terms.couplings(edges, "edges", graph=True)
-        found = terms.find_variables(variables, [given])
-        super().__init__(found, terms.numbered(given, found), 0.0, maximize=True)
+        found = find_variables(variables, [given])
+        super().__init__(found, numbered(given, found), 0.0, maximize=True)
 
 
 class Qubo(Problem):
@@ -66,9 +67,9 @@ class Qubo(Problem):
         self, Q: Any, offset: float = 0, maximize: bool = False, *, variables: Variables = None
     ) -> None:
         given = terms.couplings(Q, "Q")
-        found = terms.find_variables(variables, [given])
+        found = find_variables(variables, [given])
         super().__init__(
-            found, terms.numbered(given, found), real(offset, "offset"), maximize=flag(maximize, "maximize")
+            found, numbered(given, found), real(offset, "offset"), maximize=flag(maximize, "maximize")
         )
 
 
@@ -82,8 +83,8 @@ class Ising(Problem):
 
     def __init__(self, h: Any, J: Any, offset: float = 0, *, variables: Variables = None) -> None:
         parts = terms.biases(h, "h"), terms.couplings(J, "J")
-        found = terms.find_variables(variables, parts)
-        biases, couplings = (terms.numbered(part, found) for part in parts)
+        found = find_variables(variables, parts)
+        biases, couplings = (numbered(part, found) for part in parts)
         # s·s is 1, so J's diagonal is a constant.
         constant = couplings["first"] == couplings["second"]
         offset = real(offset, "offset") + float(couplings["weight"][constant].sum())

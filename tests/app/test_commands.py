@@ -209,7 +209,7 @@ def test_tokens_tls_and_absent_servers(command, rig, monkeypatch):
     monkeypatch.setenv("HOPFIELD_TARGET", rig.target)
     assert command("list", "--tls-ca", "ca.pem", "--token", "a-token-for-this-test", "--json").json == []
     command("list", "--tls-ca", "ca.pem").failed(7)
-    command("list", "--tls", "--timeout", 0.5).failed(8, "cannot reach")
+    command("list", "--tls").failed(8, "cannot reach")
 
 
 @pytest.mark.parametrize("name", [name for panel in CLIENT_COMMANDS.values() for name in panel])

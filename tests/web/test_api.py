@@ -193,7 +193,7 @@ def test_a_caller_that_leaves_stops_its_work(http, service):
     before = cancelled()
     endless = {"problem": {"kind": "maxcut", "edges": [[0, 1]]}, "time_limit": 200}
     with pytest.raises(httpx.ReadTimeout):
-        http.post("/v1/solve", content=json.dumps(endless), timeout=1)
+        http.post("/v1/solve", content=json.dumps(endless), timeout=3)
     eventually(lambda: cancelled() > before)
 
 
