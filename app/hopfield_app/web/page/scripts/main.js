@@ -57,9 +57,7 @@ async function showNetwork(networks, name, tab) {
     return;
   }
   if (!name) history.replaceState(null, "", networkLink(network.name));
-  if (!networkViews.get(network.name)?.suits(network)) {
-    networkViews.set(network.name, new NetworkView(network, refresh));
-  }
+  if (!networkViews.has(network.name)) networkViews.set(network.name, new NetworkView(network, refresh));
   lastName = network.name;
   const view = networkViews.get(network.name);
   display(network.name, view.element);

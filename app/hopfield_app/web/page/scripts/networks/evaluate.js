@@ -10,10 +10,14 @@ const NOISE = Array.from({ length: 11 }, (_, level) => level / 20);
 const MOST_COUPLES = 8;
 
 export class EvaluateTab {
-  element = element("div.stack");
+  element = element("div");
+  showsFailures = true;
 
   async show({ network }) {
-    const only = (content) => fill(this.element, card("Evaluation", null, content));
+    // Each call has a place of its own, so that a late answer cannot replace a newer one.
+    const place = element("div.stack");
+    fill(this.element, place);
+    const only = (content) => fill(place, card("Evaluation", null, content));
     only(element("p.placeholder", "Damaging patterns and recalling them…"));
     try {
       const evaluation = await post(network.name, "evaluate", { noise: NOISE });
@@ -24,9 +28,10 @@ export class EvaluateTab {
         curves("Noise", kind, noise, recall, optimum),
         curves("A missing block", "neurons erased", noise, erased_recall, erased_optimum),
       );
-      fill(this.element, charts, findings(evaluation));
+      fill(place, charts, findings(evaluation));
     } catch (error) {
       only(element("p.note.bad", { role: "alert" }, error.message));
+      throw error;
     }
   }
 }

@@ -10,6 +10,8 @@ export class FileOptions {
     size: input("text", { placeholder: "32x32" }),
     threshold: input("number", { step: "any" }),
     label: input("text"),
+    columns: input("text", { placeholder: "a,b,c or first:last" }),
+    array: input("text"),
     outputs: input("text", { placeholder: "for pairs: a,b" }),
     layout: select({ "": "as it fits", rows: "rows", columns: "columns", grids: "grids" }),
     header: select({ "": "as it looks", true: "yes", false: "no" }),
@@ -17,14 +19,16 @@ export class FileOptions {
   };
   #crop = input("checkbox");
 
-  constructor() {
-    const { size, threshold, label, outputs, layout, header, decimal } = this.#fields;
+  constructor({ forProbes = false } = {}) {
+    const { size, threshold, label, columns, array, outputs, layout, header, decimal } = this.#fields;
     const fields = element(
       "div.fields",
       field("Scale to (--size)", size),
       field("On from (--threshold)", threshold),
       field("Label column", label),
-      field("Output columns", outputs),
+      field("Neuron columns", columns),
+      !forProbes && field("Output columns", outputs),
+      field("Array or sheet", array),
       field("Layout", layout),
       field("Header", header),
       field("Decimal mark", decimal),

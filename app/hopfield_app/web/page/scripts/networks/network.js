@@ -1,12 +1,13 @@
 // One network: its title, its rule and its tabs.
 
 import { announce, attempt } from "../activity.js";
-import { deleteNetwork, post } from "../api.js";
+import { deleteNetwork, getPatterns, post } from "../api.js";
 import { iconButton, select } from "../controls.js";
 import { ask } from "../dialogs.js";
 import { element, fill, setAttribute } from "../dom.js";
 import { RecallTab } from "../recall/recall.js";
 import { go, networkLink } from "../routes.js";
+import { kindOf } from "../states/layer.js";
 import { RULES, summary } from "../wording.js";
 import { EvaluateTab } from "./evaluate.js";
 import { fetchPage, PatternsTab, unstableNotes } from "./patterns.js";
@@ -23,7 +24,8 @@ export class NetworkView {
   #network;
   #refresh;
   #firstPage = null;
-  #tabName = null;
+  #glimpse = null;
+  #visits = 0;
   // For each tab that has been opened: the tab, and the page of patterns that it last showed.
   #opened = new Map();
   #links = new Map();
@@ -48,14 +50,9 @@ export class NetworkView {
     this.element = element("div.stack", element("div.stack.tight", header, tabs), this.#content);
   }
 
-  /** False if the name now stands for another kind of network. */
-  suits(network) {
-    const kind = ({ shape, output_shape, neurons }) => JSON.stringify([shape, output_shape, neurons]);
-    return kind(network) === kind(this.#network);
-  }
-
   async show(network, tabName) {
-    const name = this.#tabName = TABS.has(tabName) ? tabName : "recall";
+    const name = TABS.has(tabName) ? tabName : "recall";
+    const visit = ++this.#visits;
     this.#network = network;
     const learns = network.rule in RULES && network.neurons !== "real";
     const kind = [network.neurons, network.similarity, network.rule === "given" && "given weights"];
@@ -64,16 +61,23 @@ export class NetworkView {
     this.#rule.value = network.rule;
     for (const [each, link] of this.#links) setAttribute(link, "aria-current", each === name && "page");
 
-    if (JSON.stringify(this.#firstPage?.network) !== JSON.stringify(network)) {
-      this.#firstPage = await fetchPage(network, 0);
-    }
-    if (name !== this.#tabName) return;
+    // The version alone does not tell of a change, since a network that is made again starts from 1.
+    const glimpse = JSON.stringify(await getPatterns(network.name, { count: 1 }));
+    const page = glimpse === this.#glimpse ? this.#firstPage : await fetchPage(network, 0);
+    if (visit !== this.#visits) return;
+    if (this.#firstPage && kindOf(page) !== kindOf(this.#firstPage)) this.#opened.clear();
+    [this.#glimpse, this.#firstPage] = [glimpse, page];
     if (!this.#opened.has(name)) this.#opened.set(name, { tab: new (TABS.get(name).Tab)(this.#refresh) });
     const opened = this.#opened.get(name);
     if (this.#content.firstChild !== opened.tab.element) fill(this.#content, opened.tab.element);
-    if (opened.page !== this.#firstPage) {
-      await opened.tab.show(this.#firstPage);
-      opened.page = this.#firstPage;
+    if (opened.page === this.#firstPage) return;
+    opened.page = this.#firstPage;
+    try {
+      await opened.tab.show(opened.page);
+    } catch (error) {
+      // The next visit tries again.
+      opened.page = null;
+      if (!opened.tab.showsFailures) throw error;
     }
   }
 

@@ -58,6 +58,7 @@ export class PatternsTab {
       this.#adding = new AddPatterns(firstPage, (done, report) => this.#changed(done, report));
       this.element.prepend(this.#adding.element);
     }
+    this.#adding.followRange(firstPage);
     const isGiven = this.#network.rule === "given";
     this.#adding.element.hidden = isGiven;
     this.element.classList.toggle("columns", !isGiven);

@@ -11,15 +11,19 @@ const MOST_ACROSS = 600;
 
 export class WeightsTab {
   element = element("div");
+  showsFailures = true;
 
   async show({ network, patterns }) {
-    fill(this.element, card("Weights", null, element("p.placeholder", "Fetching the weights…")));
+    // Each call has a place of its own, so that a late answer cannot replace a newer one.
+    const place = element("div", card("Weights", null, element("p.placeholder", "Fetching the weights…")));
+    fill(this.element, place);
     try {
       const isDense = network.rule_in_force === "dense";
       const [text, ...figures] = isDense ? patternsAsWeights(network, patterns) : await weights(network);
-      fill(this.element, card("Weights", null, element("p.muted", text), element("div.halves", figures)));
+      fill(place, card("Weights", null, element("p.muted", text), element("div.halves", figures)));
     } catch (error) {
-      fill(this.element, card("Weights", null, element("p.note.bad", { role: "alert" }, error.message)));
+      fill(place, card("Weights", null, element("p.note.bad", { role: "alert" }, error.message)));
+      throw error;
     }
   }
 }

@@ -1,10 +1,10 @@
 // The Recall tab: make a probe, damage it, and watch the network settle.
 
-import { attempt } from "../activity.js";
+import { announce, attempt } from "../activity.js";
 import { getPatterns, post, upload } from "../api.js";
 import { button, card, checkbox, dropZone, icon, input } from "../controls.js";
 import { element, fill } from "../dom.js";
-import { scaledToFit } from "../networks/file-options.js";
+import { FileOptions, scaledToFit } from "../networks/file-options.js";
 import { withNoise, withPart } from "../states/damage.js";
 import { displayFor, thumbnail } from "../states/display.js";
 import { StateEditor } from "../states/editor.js";
@@ -23,6 +23,7 @@ export class RecallTab {
   #layers;
   #editor = null;
   #options = new RunOptions();
+  #fileOptions = new FileOptions({ forProbes: true });
   #reverse = input("checkbox", { onchange: () => this.#startOver() });
   #reverseField = checkbox("Probe the outputs", this.#reverse);
   #strip = element("div.strip", { role: "group", "aria-label": "Start from a stored pattern" });
@@ -34,7 +35,7 @@ export class RecallTab {
     const drop = dropZone("Drop a probe", "A picture, or a table's first row", (files) => {
       attempt(() => this.#readProbe(files));
     }, { multiple: false });
-    const fromFile = element("details", element("summary", "From a file"), drop);
+    const fromFile = element("details", element("summary", "From a file"), drop, this.#fileOptions.element);
     const controls = [this.#tools(), this.#options.element, this.#reverseField, fromFile];
     const cards = [card("Probe", recall, this.#probe, controls), card("Network", null, this.#run)];
     this.element = element("div.stack", this.#strip, element("div.columns", cards));
@@ -102,15 +103,19 @@ export class RecallTab {
 
   async #readProbe(files) {
     const { layer } = this.#sides;
-    const body = upload(files, { size: scaledToFit(layer, files), reverse: this.#reverse.checked });
-    const { probes } = await post(this.#stored.network.name, "read", body);
-    this.#editor.set(layer.read(probes[0]));
+    const editor = this.#editor;
+    const options = { size: scaledToFit(layer, files), ...this.#fileOptions.read() };
+    const body = upload(files, { ...options, reverse: this.#reverse.checked });
+    const { probes, notes } = await post(this.#stored.network.name, "read", body);
+    editor.set(layer.read(probes[0]));
+    announce(`Read “${files[0].name}”.`, notes);
   }
 
   async #recall() {
     const { layer, other, statesOf } = this.#sides;
     const { name } = this.#stored.network;
     const probe = [...this.#editor.state];
+    const shownBefore = this.#run.firstChild;
     const options = this.#options.read();
     const flipByFlip = Boolean(options.update) && options.update !== "sync";
     const body = { probes: [probe], reverse: this.#reverse.checked, trace: flipByFlip ? "flips" : true };
@@ -118,6 +123,8 @@ export class RecallTab {
     const pages = await Promise.all(
       result.nearest.map(({ index }) => getPatterns(name, { start: index, count: 1 })),
     );
+    // A change of the network, or of the probed side, has cleared the card and made this answer stale.
+    if (this.#run.firstChild !== shownBefore) return;
 
     const display = displayFor(layer, "State");
     const player = new Player(new Timeline(layer, probe, result, flipByFlip), display);

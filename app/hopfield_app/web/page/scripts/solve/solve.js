@@ -68,7 +68,7 @@ export class SolveView {
         : { problem: chosen.problem(), time_limit },
     );
     const display = new SearchDisplay();
-    fill(this.#search, display.element);
+    fill(this.#search, element("h3.clipped", chosen.title ?? chosen.name), display.element);
     this.#search.scrollIntoView({ block: "nearest" });
     this.#stopping = this.#stop.hidden = false;
     try {

@@ -51,6 +51,11 @@ export function layersOf({ network, names, patterns, outputs }) {
   };
 }
 
+/** Equal for two pages of patterns if a state for the one means the same for the other. */
+export function kindOf({ network: { shape, output_shape, neurons }, names }) {
+  return JSON.stringify([shape, output_shape, neurons, names]);
+}
+
 function extent(values, fromZeroToOne = false) {
   let [low, high] = fromZeroToOne ? [0, 1] : [Infinity, -Infinity];
   for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
