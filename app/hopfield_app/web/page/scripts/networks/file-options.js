@@ -10,7 +10,7 @@ export class FileOptions {
     size: input("text", { placeholder: "32x32" }),
     threshold: input("number", { step: "any" }),
     label: input("text"),
-    columns: input("text", { placeholder: "a,b,c or first:last" }),
+    columns: input("text", { placeholder: "a,b or a:z" }),
     array: input("text"),
     outputs: input("text", { placeholder: "for pairs: a,b" }),
     layout: select({ "": "as it fits", rows: "rows", columns: "columns", grids: "grids" }),

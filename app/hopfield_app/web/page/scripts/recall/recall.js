@@ -35,7 +35,11 @@ export class RecallTab {
     const drop = dropZone("Drop a probe", "A picture, or a table's first row", (files) => {
       attempt(() => this.#readProbe(files));
     }, { multiple: false });
-    const fromFile = element("details", element("summary", "From a file"), drop, this.#fileOptions.element);
+    const fromFile = element(
+      "details",
+      element("summary", "From a file"),
+      element("div.stack", drop, this.#fileOptions.element),
+    );
     const controls = [this.#tools(), this.#options.element, this.#reverseField, fromFile];
     const cards = [card("Probe", recall, this.#probe, controls), card("Network", null, this.#run)];
     this.element = element("div.stack", this.#strip, element("div.columns", cards));
