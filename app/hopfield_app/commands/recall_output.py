@@ -87,7 +87,7 @@ def _fill(out: Path, probes: Patterns, recalled: Patterns, batch: Batch, trusted
     own = set(probes.labels or ()) - {"", "?"}
     holds_labels = probes.source.has_named_label or not own or not own.isdisjoint(batch.nearest_labels.flat)
     roles = probes.source.body.roles
-    if holds_labels and roles.label is not None and not (own or probes.source.has_named_label):
+    if roles.label is not None and not (own or probes.source.has_named_label):
         note(f"filled the empty column {roles.titles[roles.label]!r} with the labels")
     labelled = replace(recalled, labels=[label or "" for label in batch.labels] if holds_labels else None)
     write_filled(out, probes.source, labelled, trusted, [*FILLED_COLUMNS, *keys], added)

@@ -58,9 +58,8 @@ def split_off_captions(table: RawTable, *, allow_unknown: bool) -> tuple[RawTabl
             return False
         # Spaces part a caption's words just as they part values.
         words = sum(kinds[cell] == CellKind.TEXT for cell in cells)
-        if table.separator == " " and (cells[0] == "#" or words > 1) and len(cells) != width:
-            return True
-        if table.separator == " " and cells[0] == "#" and starts_with_neurons:
+        is_comment = cells[0] == "#" and (starts_with_neurons or len(cells) != width)
+        if table.separator == " " and (is_comment or (words > 1 and len(cells) != width)):
             return True
         return 2 * len(cells) <= width and (table.separator == " " or words == len(cells))
 

@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from hopfield.wire import limits
-from hopfield_app.files.numerals import Notation, is_number
+from hopfield_app.files.numerals import Notation, is_number, plain_number
 
 COLUMNS = limits.Limit(2 * limits.NEURONS.most, "columns", "give each pattern a row of its own")
 SAMPLE_CELLS = 200_000
@@ -84,19 +84,11 @@ class CellKinds(dict[str, CellKind]):
         if (kind := WORDS.get(cell.casefold())) is not None:
             return kind
         if self._threshold is None:
-            value = number(cell.replace(",", "."))
+            value = plain_number(cell)
             return CellKind.TEXT if value is None else VALUES.get(value, CellKind.OTHER_NUMBER)
         if not math.isfinite(value := self._notation.value(cell)):
             return CellKind.OTHER_NUMBER if is_number(cell) else CellKind.TEXT
         return CellKind.ONE if value >= self._threshold else CellKind.ZERO
-
-
-def number(cell: str) -> float | None:
-    try:
-        value = float(cell.replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) and "_" not in cell else None
 
 
 def is_unknown(cell: str) -> bool:

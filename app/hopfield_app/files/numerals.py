@@ -87,6 +87,12 @@ def is_number(cell: str) -> bool:
     return _float(cell) is not None or _readings(cell) != (None, None)
 
 
+def plain_number(cell: str) -> float | None:
+    """A finite number with either decimal mark, and no mark for its thousands."""
+    value = _float(cell.replace("\N{MINUS SIGN}", "-").replace(",", "."))
+    return value if value is not None and math.isfinite(value) else None
+
+
 def is_ambiguous(cell: str) -> bool:
     return ("." in cell or "," in cell) and None not in _readings(cell)
 

@@ -9,10 +9,10 @@ from hopfield import InvalidArgument
 from hopfield.wire.packing import Array
 from hopfield_app.files.body import TableBody, bad_cell, cut_to_width
 from hopfield_app.files.captions import split_off_captions
-from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up, number
+from hopfield_app.files.cells import CellKind, CellKinds, RawTable, TableRow, counts_up
 from hopfield_app.files.codes import read_codes
 from hopfield_app.files.columns import find_roles
-from hopfield_app.files.numerals import Notation, find_notation
+from hopfield_app.files.numerals import Notation, find_notation, plain_number
 from hopfield_app.files.patterns import (
     OTHER_VALUES_MEND,
     THRESHOLD_MEND,
@@ -125,7 +125,7 @@ def read_matrix(table: RawTable) -> Array:
 
 
 def _are_names(cells: list[str]) -> bool:
-    return all(cell.strip() and number(cell.replace(",", ".")) is None for cell in cells)
+    return all(cell.strip() and plain_number(cell) is None for cell in cells)
 
 
 def _numbers(row: TableRow, start: int, width: int, notation: Notation) -> Array:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bits import Indices
 from ..compiler.jit import entry, inline
 from ..compiler.simd import broadcast, is_set, where
 from .objective import Objective
@@ -23,8 +24,6 @@ MOST_WEIGHTS = 4_000_000
 MOST_IN_LARGER = 16
 # About what a pass over the clusters costs with the descent after it, and how many passes get time set aside.
 SWEEPS_PER_PASS, PLANNED_PASSES = 30, 4
-
-Indices = NDArray[np.int64]
 
 
 class Clusters(NamedTuple):

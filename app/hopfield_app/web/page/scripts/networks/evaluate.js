@@ -3,23 +3,18 @@
 import { post } from "../api.js";
 import { Chart } from "../chart.js";
 import { card, facts } from "../controls.js";
-import { element, fill } from "../dom.js";
+import { element } from "../dom.js";
 import { number, percent } from "../wording.js";
+import { showFetched } from "./fetched.js";
 
 const NOISE = Array.from({ length: 11 }, (_, level) => level / 20);
 const MOST_COUPLES = 8;
 
 export class EvaluateTab {
   element = element("div");
-  showsFailures = true;
 
-  async show({ network }) {
-    // Each call has a place of its own, so that a late answer cannot replace a newer one.
-    const place = element("div.stack");
-    fill(this.element, place);
-    const only = (content) => fill(place, card("Evaluation", null, content));
-    only(element("p.placeholder", "Damaging patterns and recalling them…"));
-    try {
+  show({ network }) {
+    return showFetched(this.element, "Evaluation", "Damaging patterns and recalling them…", async () => {
       const evaluation = await post(network.name, "evaluate", { noise: NOISE });
       const { noise, recall, optimum, erased_recall, erased_optimum } = evaluation;
       const kind = network.neurons === "real" ? "noise, as a share of the range" : "neurons flipped";
@@ -28,11 +23,8 @@ export class EvaluateTab {
         curves("Noise", kind, noise, recall, optimum),
         curves("A missing block", "neurons erased", noise, erased_recall, erased_optimum),
       );
-      fill(place, charts, findings(evaluation));
-    } catch (error) {
-      only(element("p.note.bad", { role: "alert" }, error.message));
-      throw error;
-    }
+      return [charts, findings(evaluation)];
+    });
   }
 }
 

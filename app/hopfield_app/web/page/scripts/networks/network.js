@@ -72,12 +72,12 @@ export class NetworkView {
     if (this.#content.firstChild !== opened.tab.element) fill(this.#content, opened.tab.element);
     if (opened.page === this.#firstPage) return;
     opened.page = this.#firstPage;
+    let failed = true;
     try {
-      await opened.tab.show(opened.page);
-    } catch (error) {
+      failed = await opened.tab.show(opened.page) === false;
+    } finally {
       // The next visit tries again.
-      opened.page = null;
-      if (!opened.tab.showsFailures) throw error;
+      if (failed) opened.page = null;
     }
   }
 

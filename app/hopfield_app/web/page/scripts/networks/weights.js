@@ -6,25 +6,19 @@ import { element, fill } from "../dom.js";
 import { diverging, OFF, ON, paintCells } from "../states/colours.js";
 import { Layer } from "../states/layer.js";
 import { counted, number } from "../wording.js";
+import { showFetched } from "./fetched.js";
 
 const MOST_ACROSS = 600;
 
 export class WeightsTab {
   element = element("div");
-  showsFailures = true;
 
-  async show({ network, patterns }) {
-    // Each call has a place of its own, so that a late answer cannot replace a newer one.
-    const place = element("div", card("Weights", null, element("p.placeholder", "Fetching the weights…")));
-    fill(this.element, place);
-    try {
+  show({ network, patterns }) {
+    return showFetched(this.element, "Weights", "Fetching the weights…", async () => {
       const isDense = network.rule_in_force === "dense";
       const [text, ...figures] = isDense ? patternsAsWeights(network, patterns) : await weights(network);
-      fill(place, card("Weights", null, element("p.muted", text), element("div.halves", figures)));
-    } catch (error) {
-      fill(place, card("Weights", null, element("p.note.bad", { role: "alert" }, error.message)));
-      throw error;
-    }
+      return card("Weights", null, element("p.muted", text), element("div.halves", figures));
+    });
   }
 }
 
